@@ -1,0 +1,71 @@
+import { z } from 'zod'
+import { LAST_MOMENT } from '../base/clock.ts'
+import { type DeviceId, type EntryId, hexId, type LinkKey, type PersonId } from '../base/ids.ts'
+import { type Entry, readBody, refSchema } from '../log/entry.ts'
+
+export const guestRole = z.enum(['collaborator', 'viewer'])
+export type GuestRole = z.infer<typeof guestRole>
+export type Role = GuestRole | 'owner'
+
+const RANK: Record<Role, number> = { viewer: 0, collaborator: 1, owner: 2 }
+export const compareRoles = (a: Role, b: Role): number => RANK[a] - RANK[b]
+
+export const displayName = z.string().max(256)
+const person = hexId<PersonId>()
+const device = hexId<DeviceId>()
+const entryId = hexId<EntryId>()
+
+/** The tips that a revocation still accepts. */
+const cut = z.array(refSchema)
+/** Links that end here, each with the people whose joins by it still count. */
+const endedLinks = z.array(z.object({ link: entryId, keep: z.array(person) }))
+
+export const settingsSchema = z.object({
+  name: displayName,
+  description: z.string(),
+  discussions: z.boolean(),
+  relays: z.array(z.string()),
+  limits: z.record(z.string(), z.number().nullable()),
+})
+export type Settings = z.infer<typeof settingsSchema>
+
+/** The body of each kind of entry in the authority log. An entry's `subject` is the device that wrote it. */
+export const ACTS = {
+  /** The first entry. A `private` room is one person's own memory. */
+  'auth.room': settingsSchema.extend({ owner_name: displayName, steward: device, private: z.boolean() }),
+  'auth.update': settingsSchema.partial(),
+  /** With `link`, it countersigns a join by a use-limited link, and counts as one use. */
+  'auth.grant': z.object({ person, name: displayName, role: guestRole, link: entryId.optional() }),
+  'auth.link': z.object({
+    key: hexId<LinkKey>(),
+    role: guestRole,
+    expires: z.int().min(0).max(LAST_MOMENT).nullable(),
+    uses: z.int().min(1).nullable(),
+    invitee: displayName.optional(),
+  }),
+  'auth.revoke': z.object({ links: endedLinks, reason: z.string() }),
+  /** A demotion, which is also a grant of the new role, or a removal. */
+  'auth.cut': z.object({ person, role: guestRole.nullable(), cut, links: endedLinks, reason: z.string() }),
+  'auth.cut_device': z.object({ device, cut }),
+  /** Answers the access requests that it lists. */
+  'auth.decline': z.object({ person, requests: z.array(entryId) }),
+  'auth.add_topic': z.object({ path: z.string() }),
+  'auth.remove_topic': z.object({ path: z.string() }),
+  /** Opens a term. Without the old steward's resignation, it is a forced one. */
+  'auth.term': z.object({ steward: device, resignation: refSchema.nullable() }),
+  'auth.close': z.object({ cut, links: endedLinks }),
+  'auth.delete': z.object({}),
+} as const
+
+export type ActKind = keyof typeof ACTS
+export type ActBody<Kind extends ActKind> = z.infer<(typeof ACTS)[Kind]>
+export type ActDraft = { [Kind in ActKind]: { kind: Kind; body: ActBody<Kind> } }[ActKind]
+export type ActOf<Kind extends ActKind> = { kind: Kind; body: ActBody<Kind>; entry: Entry }
+export type Act = { [Kind in ActKind]: ActOf<Kind> }[ActKind]
+
+/** Undefined for an entry that this version cannot read. */
+export function readAct(entry: Entry): Act | undefined {
+  if (!Object.hasOwn(ACTS, entry.kind)) return undefined
+  const body = readBody<unknown>(entry, ACTS[entry.kind as ActKind])
+  return body === undefined ? undefined : ({ kind: entry.kind, body, entry } as Act)
+}

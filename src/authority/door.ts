@@ -1,0 +1,92 @@
+import { z } from 'zod'
+import { type DeviceId, hexId, type LinkKey, type PersonId, type RoomId } from '../base/ids.ts'
+import { isCertified } from '../identity/identity.ts'
+import type { Ref } from '../log/entry.ts'
+import { displayName } from './acts.ts'
+import type { Authority } from './authority.ts'
+import { type Charter, isClosed, linkStatus } from './charter.ts'
+import type { Roster } from './roster.ts'
+import { isJoinProof, openLinkKey, signatureSchema } from './seat.ts'
+
+/** What a device shows a peer to be let in. It holds no secret. */
+export const cardSchema = z.object({
+  person: hexId<PersonId>(),
+  name: displayName,
+  certificate: signatureSchema,
+  link: z.object({ key: hexId<LinkKey>(), proof: signatureSchema }).optional(),
+  /** The device is asking to be admitted, and does not take itself for a member. */
+  joining: z.boolean(),
+})
+export type Card = z.infer<typeof cardSchema>
+
+export const isGenuine = (card: Card, room: RoomId, device: DeviceId): boolean =>
+  isCertified(card.person, device, card.certificate) && (!card.link || isJoinProof(card.link, room, card.person))
+
+/**
+ * - `member`: it is sent everything.
+ * - `vouched`: its card is good, but its seat is not here yet. It is sent the authority log and our first seat.
+ * - `pending`, `link_invalid`, `out`: it is sent nothing but `upTo`.
+ */
+export const VERDICTS = ['member', 'vouched', 'pending', 'link_invalid', 'out'] as const
+export type Verdict = (typeof VERDICTS)[number]
+
+export interface Access {
+  verdict: Verdict
+  /** Authority entries that tell a former member why it is one. It is sent these and their predecessors. */
+  upTo?: readonly Ref[]
+  /** Only the owner can admit this device, so its card should be carried to the owner. */
+  knock?: boolean
+}
+
+export const isAdmitted = (verdict: Verdict | undefined): boolean => verdict === 'member' || verdict === 'vouched'
+
+export interface Visit {
+  room: RoomId
+  authority: Authority
+  roster: Roster
+  device: DeviceId
+  /** Already checked with `isGenuine`. */
+  card?: Card
+  /** The time against which links expire. */
+  now: number
+}
+
+/** The entries that ended this person's membership. */
+function farewells({ authority, roster }: Visit, charter: Charter, person: PersonId): Ref[] {
+  const removals = charter.cuts.filter(({ body }) => body.person === person).map(({ entry }) => entry)
+  const disowned = roster.seats.flatMap(seat => (seat.person === person && authority.disowned(seat)) || [])
+  return [...removals, ...disowned]
+}
+
+function judgeOutsider(visit: Visit, charter: Charter, person: PersonId): Access {
+  const { authority, card, now, room } = visit
+  const upTo = farewells(visit, charter, person)
+  const ended = isClosed(charter) || charter.deleted !== undefined
+  const links = [...charter.links.values()].filter(({ key }) => key === card?.link?.key)
+  const usable = links.filter(
+    link => !ended && linkStatus(link, now) === 'live' && !authority.endings({ person, basis: link.entry.id }).length,
+  )
+  // A join that the link's revocation kept is good, though this replica has yet to see it.
+  const kept = links.some(link => link.revoked && authority.holds({ person, basis: link.entry.id }))
+  if (kept && charter.deleted) return { verdict: 'out', upTo: [charter.deleted] }
+  if (kept || usable.some(({ uses }) => uses === null)) return { verdict: 'vouched' }
+  if (!card?.joining) return { verdict: upTo.length > 0 ? 'out' : 'pending', upTo }
+  const byId = !card.link || card.link.key === openLinkKey(room).id
+  if (!byId && links.length > 0 && usable.length === 0) return { verdict: 'link_invalid', upTo }
+  return { verdict: 'pending', upTo, knock: !ended && !charter.private && (byId || usable.length > 0) }
+}
+
+/** What this replica serves to a device. Unlike a verdict on an entry, it may depend on the clock. */
+export function judgeVisit(visit: Visit): Access {
+  const { authority, roster, device, card } = visit
+  const { charter } = authority
+  const person = card?.person ?? roster.seatOf(device)?.person
+  if (!charter || authority.unreadable || !person) return { verdict: 'pending' }
+  const member = roster.members.get(person)
+  if (!member) return judgeOutsider(visit, charter, person)
+  const deviceCut = roster.cutOf(device)
+  if (deviceCut) return { verdict: 'out', upTo: [deviceCut] }
+  if (member.left || roster.isRevoked(person, device)) return { verdict: 'out' }
+  if (charter.deleted) return { verdict: 'out', upTo: [charter.deleted] }
+  return { verdict: member.devices.has(device) ? 'member' : 'vouched' }
+}

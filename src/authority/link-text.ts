@@ -1,0 +1,104 @@
+import { base32nopad } from '@scure/base'
+import { z } from 'zod'
+import { toCbor, tryCbor } from '../base/cbor.ts'
+import { LAST_MOMENT } from '../base/clock.ts'
+import { RoomdError } from '../base/errors.ts'
+import { asBuffer, bytesOf, type DeviceId, type EntryId, fromHex, type RoomId, toHex } from '../base/ids.ts'
+import { hash } from '../identity/crypto.ts'
+
+export const LINK_FORMAT = 1
+const SCHEME = 'roomd:'
+const HEAD_BYTES = 3
+const CHECK_BYTES = 4
+const MAX_PASTED_LENGTH = 64 * 1024
+
+/** A device, and where it may be dialled. */
+export interface Contact {
+  device: DeviceId
+  addresses: string[]
+}
+
+/** All that a joiner needs. */
+export interface Invitation {
+  room: RoomId
+  /** The seed of the link's key. It is never sent to a peer. */
+  secret: Uint8Array
+  /** The link's entry. It cites the authority log's tips, so whoever holds it knows of every earlier removal. */
+  link: EntryId
+  expires: number | null
+  contacts: Contact[]
+  relays: string[]
+}
+
+const id32 = bytesOf(32)
+const addresses = z.array(z.string().max(1024)).max(32)
+
+export const linkPayload = z.tuple([
+  id32, // room
+  id32, // secret
+  id32, // link
+  z.int().min(0).max(LAST_MOMENT).nullable(), // expires
+  z.array(z.tuple([id32, addresses])).max(32), // contacts
+  addresses, // relays
+])
+
+/** Letters and digits only after the scheme, so that no chat program or Markdown renderer alters it. */
+export function formatLink({ room, secret, link, expires, contacts, relays }: Invitation): string {
+  const dialled = contacts.map(({ device, addresses }) => [fromHex(device), addresses])
+  const payload = toCbor([fromHex(room), secret, fromHex(link), expires, dialled, relays])
+  const head = Buffer.from([LINK_FORMAT, payload.length >> 8, payload.length & 0xff])
+  const content = Buffer.concat([head, payload])
+  return SCHEME + base32nopad.encode(Buffer.concat([content, hash(content).subarray(0, CHECK_BYTES)])).toLowerCase()
+}
+
+const damaged = (how: string): RoomdError =>
+  new RoomdError('link_invalid', `This link ${how}. Copy all of it again, or ask the room's owner for a new one.`)
+
+function decodeLink(digits: string): Invitation {
+  const read = (bytes: number): Buffer => {
+    const length = Math.ceil((bytes * 8) / 5)
+    if (digits.length < length) throw damaged('is cut short')
+    try {
+      return asBuffer(base32nopad.decode(digits.slice(0, length).toUpperCase()))
+    } catch {
+      throw damaged('is damaged')
+    }
+  }
+  const head = read(5)
+  // The stated length says where the link ends, so that words pasted after it do no harm.
+  const bytes = read(HEAD_BYTES + head.readUInt16BE(1) + CHECK_BYTES)
+  const content = bytes.subarray(0, -CHECK_BYTES)
+  if (!hash(content).subarray(0, CHECK_BYTES).equals(bytes.subarray(-CHECK_BYTES))) throw damaged('is damaged')
+  if (head[0] !== LINK_FORMAT) {
+    throw new RoomdError('link_invalid', 'This link was made by a newer roomd. Upgrade roomd, then join again.')
+  }
+  const parsed = linkPayload.safeParse(tryCbor(content.subarray(HEAD_BYTES)))
+  if (!parsed.success) throw damaged('is damaged')
+  const [room, secret, link, expires, dialled, relays] = parsed.data
+  const contacts = dialled.map(([device, addresses]) => ({ device: toHex<DeviceId>(device), addresses }))
+  return { room: toHex(room), secret, link: toHex(link), expires, contacts, relays }
+}
+
+/** Reads a link or a bare room id out of pasted text, whatever quoting, wrapping or invisible characters came along. */
+export function parseLink(pasted: string): Invitation | { room: RoomId } {
+  if (pasted.length > MAX_PASTED_LENGTH) throw new RoomdError('too_large', 'That is too long to be a link. Paste the link alone.')
+  const text = pasted
+    .normalize('NFKC')
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+    .toLowerCase()
+  let failure: unknown
+  for (const candidate of text.split(SCHEME).slice(1)) {
+    try {
+      return decodeLink(candidate.replace(/[^a-z0-9]/g, ''))
+    } catch (error) {
+      failure = error
+    }
+  }
+  if (failure) throw failure
+  const room = /(?<![0-9a-z])[0-9a-f]{64}(?![0-9a-z])/.exec(text)?.[0]
+  if (room) return { room: room as RoomId }
+  throw new RoomdError(
+    'link_invalid',
+    `That is neither a link (it starts with "${SCHEME}") nor a room id (64 hex digits). Ask a member for the room's link.`,
+  )
+}

@@ -1,0 +1,35 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { codeOf, messageOf, RoomdError } from './errors.ts'
+
+/** The file's text, or undefined if there is no such file. */
+export function readIfPresent(file: string): string | undefined {
+  try {
+    return new TextDecoder().decode(fs.readFileSync(file))
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined
+    throw new RoomdError('storage_failed', `Cannot read ${file}: ${messageOf(error)}. Check its permissions.`)
+  }
+}
+
+/** Replaces the file whole or not at all, readable by this OS user only. */
+export function writePrivate(file: string, content: string | Uint8Array): void {
+  const draft = `${file}.${process.pid}.tmp`
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
+    const descriptor = fs.openSync(draft, 'w', 0o600)
+    try {
+      fs.writeFileSync(descriptor, content)
+      fs.fsyncSync(descriptor)
+    } finally {
+      fs.closeSync(descriptor)
+    }
+    fs.renameSync(draft, file)
+  } catch (error) {
+    if (fs.existsSync(draft)) fs.rmSync(draft)
+    throw new RoomdError(
+      'storage_failed',
+      `Cannot write ${file}: ${messageOf(error)}. Check the folder's permissions and the free space on its disk.`,
+    )
+  }
+}

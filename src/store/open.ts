@@ -1,0 +1,53 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { ClassicLevel } from 'classic-level'
+import { codeOf, messageOf, RoomdError } from '../base/errors.ts'
+import { readIfPresent, writePrivate } from '../base/files.ts'
+import { Store } from './store.ts'
+
+export const STORE_FORMAT = 1
+
+/** LevelDB needs room to turn its journal into a table as it opens. */
+const SPACE_TO_REOPEN = 8 * 1024 * 1024
+
+/** Read before the database is opened, because opening it changes its files. */
+function checkFormat(home: string): void {
+  const file = path.join(home, 'format')
+  const found = readIfPresent(file)?.trim()
+  if (found === undefined) writePrivate(file, `${STORE_FORMAT}\n`)
+  else if (found !== String(STORE_FORMAT)) {
+    throw new RoomdError(
+      'storage_failed',
+      `${home} is in storage format ${JSON.stringify(found.slice(0, 20))}, and this roomd reads format ${STORE_FORMAT}. Nothing was changed. Upgrade roomd.`,
+    )
+  }
+}
+
+function checkSpace(home: string): void {
+  const { bavail, bsize } = fs.statfsSync(home)
+  if (bavail * bsize >= SPACE_TO_REOPEN) return
+  throw new RoomdError('storage_failed', `The disk that holds ${home} is full. Free some space, then try again.`)
+}
+
+/** Opens a home's database. Holding it is also what makes a process that home's one daemon. */
+export async function openStore(home: string): Promise<Store> {
+  checkFormat(home)
+  const folder = path.join(home, 'store')
+  const db = new ClassicLevel<string, Uint8Array>(folder, { valueEncoding: 'view', blockSize: 16 * 1024 })
+  try {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
+    await db.open()
+  } catch (error) {
+    const cause = (error as Error).cause ?? error
+    if (codeOf(cause) === 'LEVEL_LOCKED') {
+      throw new RoomdError('invalid_state', `Another roomd is using ${home}. Run "roomd stop", or choose another --home.`, {
+        home_in_use: true,
+      })
+    }
+    throw new RoomdError(
+      'storage_failed',
+      `The store in ${folder} cannot be opened (${messageOf(cause)}). Nothing was deleted. Check the disk's free space and the folder's permissions.`,
+    )
+  }
+  return new Store(db, () => checkSpace(home))
+}

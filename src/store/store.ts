@@ -1,0 +1,128 @@
+import type { AbstractLevel } from 'abstract-level'
+import { messageOf, RoomdError } from '../base/errors.ts'
+
+export type Change = { type: 'put'; key: string; value: Uint8Array } | { type: 'del'; key: string }
+
+export const put = (key: string, value: Uint8Array): Change => ({ type: 'put', key, value })
+export const del = (key: string): Change => ({ type: 'del', key })
+
+/** A number as a key part that sorts in numeric order. */
+export const ordinal = (value: number): string => value.toString(16).padStart(12, '0')
+
+export type Database = AbstractLevel<string | Buffer | Uint8Array, string, Uint8Array> & {
+  compactRange?(start: string, end: string): Promise<void>
+}
+
+export interface Scan {
+  /** Start at this key, given without the prefix. */
+  from?: string
+  reverse?: boolean
+  limit?: number
+  /** Stop soon after this many bytes. At least one record is returned if there is any. */
+  bytes?: number
+}
+
+const LAST_KEY = '\u{10ffff}'
+
+const storageFailed = (error: unknown): RoomdError =>
+  error instanceof RoomdError
+    ? error
+    : new RoomdError(
+        'storage_failed',
+        `roomd cannot use its store (${messageOf((error as Error).cause ?? error)}). Check that the disk has free space, then try again.`,
+      )
+
+/**
+ * An ordered key-value store. A `write` is atomic, is on disk when it resolves, and lands after every earlier one.
+ * Writes that wait together share one flush.
+ */
+export class Store {
+  /** Rises each time the database is reopened after a failure. A write that failed may be present afterwards. */
+  epoch = 0
+  #failed = false
+  #gathering?: { changes: Change[]; done: Promise<void> }
+  #last: Promise<unknown> = Promise.resolve()
+
+  /** `checkSpace` throws while the disk is too full for the database to be reopened safely. */
+  constructor(
+    private readonly db: Database,
+    private readonly checkSpace: () => void = () => {},
+  ) {}
+
+  get(key: string): Uint8Array | undefined {
+    try {
+      return this.db.getSync(key)
+    } catch (error) {
+      throw storageFailed(error)
+    }
+  }
+
+  /** Records under a prefix, with the prefix taken off their keys. */
+  async scan(prefix: string, { from = '', reverse, limit, bytes }: Scan = {}): Promise<[string, Uint8Array][]> {
+    try {
+      const range = { gte: prefix + from, lt: prefix + LAST_KEY, reverse, limit, highWaterMarkBytes: bytes }
+      const iterator = this.db.iterator(range)
+      const records = await (bytes ? iterator.nextv(1000).finally(() => iterator.close()) : iterator.all())
+      return records.map(([key, value]) => [key.slice(prefix.length), value])
+    } catch (error) {
+      throw storageFailed(error)
+    }
+  }
+
+  write(changes: readonly Change[]): Promise<void> {
+    if (!this.#gathering) {
+      const gathered: Change[] = []
+      const done = this.#inTurn(async () => {
+        await this.db.batch(gathered, { sync: true } as object)
+      }, true)
+      this.#gathering = { changes: gathered, done }
+    }
+    for (const change of changes) this.#gathering.changes.push(change)
+    return this.#gathering.done
+  }
+
+  /** Deletes everything under a prefix, in several steps. */
+  clear(prefix: string): Promise<void> {
+    this.#gathering = undefined
+    return this.#inTurn(() => this.db.clear({ gte: prefix, lt: prefix + LAST_KEY }))
+  }
+
+  /** Rewrites the files that hold a prefix, so that what was deleted or overwritten there has left the disk. */
+  scrub(prefix: string): Promise<void> {
+    return this.#inTurn(async () => this.db.compactRange?.(prefix, prefix + LAST_KEY))
+  }
+
+  /** Resolves once every earlier write has ended and the store takes writes. */
+  ready(): Promise<void> {
+    return this.#inTurn(async () => {})
+  }
+
+  async close(): Promise<void> {
+    await this.#last
+    await this.db.close()
+  }
+
+  #inTurn(task: () => Promise<void>, endsGathering = false): Promise<void> {
+    const done = this.#last.then(async () => {
+      if (endsGathering && this.#gathering?.done === done) this.#gathering = undefined
+      try {
+        if (this.#failed) await this.#reopen()
+        await task()
+      } catch (error) {
+        this.#failed = true
+        throw storageFailed(error)
+      }
+    })
+    this.#last = done.catch(() => {})
+    return done
+  }
+
+  /** LevelDB would append behind the torn record, and lose those later writes at the next start. */
+  async #reopen(): Promise<void> {
+    this.checkSpace()
+    await this.db.close()
+    await this.db.open()
+    this.#failed = false
+    this.epoch++
+  }
+}
