@@ -81,7 +81,8 @@ function decodeLink(digits: string): Invitation {
 
 /** Reads a link or a bare room id out of pasted text, whatever quoting, wrapping or invisible characters came along. */
 export function parseLink(pasted: string): Invitation | { room: RoomId } {
-  if (pasted.length > MAX_PASTED_LENGTH) throw new RoomdError('too_large', 'That is too long to be a link. Paste the link alone.')
+  if (pasted.length > MAX_PASTED_LENGTH)
+    throw new RoomdError('too_large', 'That is too long to be a link. Paste the link alone.')
   const text = pasted
     .normalize('NFKC')
     .replace(/\p{Default_Ignorable_Code_Point}/gu, '')

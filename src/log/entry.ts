@@ -129,7 +129,10 @@ export function buildEntry(draft: Draft, { room, log, prev, at, salt }: Placemen
     hash(sealedBody),
   ])
   if (sealedBody.length > MAX_BODY_BYTES || header.length > MAX_HEADER_BYTES) {
-    throw new RoomdError('too_large', `One change holds at most ${MAX_BODY_BYTES / 1024} KiB. Make it in smaller steps.`)
+    throw new RoomdError(
+      'too_large',
+      `One change holds at most ${MAX_BODY_BYTES / 1024} KiB. Make it in smaller steps.`,
+    )
   }
   return parseEntry(header, sealedBody)
 }

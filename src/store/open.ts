@@ -40,9 +40,13 @@ export async function openStore(home: string): Promise<Store> {
   } catch (error) {
     const cause = (error as Error).cause ?? error
     if (codeOf(cause) === 'LEVEL_LOCKED') {
-      throw new RoomdError('invalid_state', `Another roomd is using ${home}. Run "roomd stop", or choose another --home.`, {
-        home_in_use: true,
-      })
+      throw new RoomdError(
+        'invalid_state',
+        `Another roomd is using ${home}. Run "roomd stop", or choose another --home.`,
+        {
+          home_in_use: true,
+        },
+      )
     }
     throw new RoomdError(
       'storage_failed',

@@ -34,11 +34,9 @@ const storageFailed = (error: unknown): RoomdError =>
 
 /**
  * An ordered key-value store. A `write` is atomic, is on disk when it resolves, and lands after every earlier one.
- * Writes that wait together share one flush.
+ * Writes that wait together share one flush. One that failed may turn out to be present after the next `ready`.
  */
 export class Store {
-  /** Rises each time the database is reopened after a failure. A write that failed may be present afterwards. */
-  epoch = 0
   #failed = false
   #gathering?: { changes: Change[]; done: Promise<void> }
   #last: Promise<unknown> = Promise.resolve()
@@ -88,8 +86,9 @@ export class Store {
   }
 
   /** Rewrites the files that hold a prefix, so that what was deleted or overwritten there has left the disk. */
-  scrub(prefix: string): Promise<void> {
-    return this.#inTurn(async () => this.db.compactRange?.(prefix, prefix + LAST_KEY))
+  async scrub(prefix: string): Promise<void> {
+    await this.ready()
+    await this.db.compactRange?.(prefix, prefix + LAST_KEY).catch(error => Promise.reject(storageFailed(error)))
   }
 
   /** Resolves once every earlier write has ended and the store takes writes. */
@@ -123,6 +122,5 @@ export class Store {
     await this.db.close()
     await this.db.open()
     this.#failed = false
-    this.epoch++
   }
 }

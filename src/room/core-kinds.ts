@@ -1,0 +1,32 @@
+import { z } from 'zod'
+import { ACTS, type ActBody, type ActKind } from '../authority/acts.ts'
+import { revocationBody } from '../authority/roster.ts'
+import { seatBody } from '../authority/seat.ts'
+import { Table } from '../state/table.ts'
+import { type AnyKind, defineKind, type EntryKind, type Filer } from './kind.ts'
+
+/** The entries that decide who is in the room, by id, so that the digest and Yjs clients see them too. */
+export const controlRows = new Table<{ kind: string; author: string; at: number }>('control')
+
+const file: Filer<unknown> = (state, { entry, author }) =>
+  controlRows.set(state, entry.id, { kind: entry.kind, author: author.id, at: entry.at })
+
+export const seatKind = defineKind({ name: 'seat', body: seatBody, viewers: true, file })
+
+/** The author's person leaves the room. */
+export const leaveKind = defineKind({ name: 'leave', body: z.object({}), viewers: true, file })
+
+/** A person's own revocation of one of their devices. */
+export const revocationKind = defineKind({ name: 'revoke_device', body: revocationBody, viewers: true, file })
+
+/** Cites the entries whose bodies are to be dropped. */
+export const purgeKind = defineKind({ name: 'purge', body: z.object({}), viewers: true, file })
+
+const actKinds = new Map<string, AnyKind>(
+  Object.entries(ACTS).map(([name, body]) => [name, defineKind<unknown>({ name, body, file })]),
+)
+
+export const actKind = <Kind extends ActKind>(name: Kind): EntryKind<ActBody<Kind>> => actKinds.get(name) as AnyKind
+
+/** The kinds that a replica keeps in memory, and reads again at each start. */
+export const CONTROL_KINDS: readonly AnyKind[] = [seatKind, leaveKind, revocationKind, purgeKind, ...actKinds.values()]

@@ -1,0 +1,67 @@
+import type { Authority } from '../authority/authority.ts'
+import type { Charter } from '../authority/charter.ts'
+import type { Seat } from '../authority/seat.ts'
+import type { EntryId } from '../base/ids.ts'
+import type { Ref } from '../log/entry.ts'
+import type { Vector } from '../log/strands.ts'
+import type { Logs } from './logs.ts'
+
+/** Turns the authority log's cuts into places in this replica. */
+export class Cuts {
+  /** For each tip that a cut names and that is held: it and all before it. */
+  readonly #found = new Map<EntryId, Vector>()
+  /** The other tips, each with the size of its log when it was last looked for. */
+  #missing = new Map<Ref, number>()
+  #limits = new Map<Seat, Map<number, number>>()
+  #charter?: Charter
+  /** Whether anything at all can be beyond a cut. */
+  any = false
+
+  constructor(
+    private readonly authority: Authority,
+    private readonly logs: Logs,
+  ) {}
+
+  /** Call it after entries are added and before any is judged. */
+  async update(): Promise<void> {
+    const { charter } = this.authority
+    if (charter && charter !== this.#charter) {
+      const acts = [...charter.cuts, ...charter.deviceCuts, ...charter.closes]
+      const tips = acts.flatMap(({ body }) => body.cut).filter(({ id }) => !this.#found.has(id))
+      this.#charter = charter
+      this.#missing = new Map(tips.map(tip => [tip, 0]))
+      this.#limits = new Map()
+      this.any = acts.length > 0 || [...charter.links.values()].some(({ revoked }) => revoked)
+    }
+    for (const [tip, sizeThen] of this.#missing) {
+      const size = this.logs.strands.of(tip.log).reduce((sum, { from, to }) => sum + to - from + 1, 0)
+      if (size === sizeThen) continue
+      this.#missing.set(tip, size)
+      const position = await this.logs.locate(tip)
+      if (!position) continue
+      this.#found.set(tip.id, this.logs.strands.include(new Map(), position))
+      this.#missing.delete(tip)
+      this.#limits = new Map()
+    }
+  }
+
+  /** The highest `seq` in the strand that stands under this seat. */
+  limit(seat: Seat, strand: number): number {
+    if (!this.any) return Number.POSITIVE_INFINITY
+    const limits = this.#limits.get(seat) ?? new Map<number, number>()
+    this.#limits.set(seat, limits)
+    const limit =
+      limits.get(strand) ?? Math.min(...this.authority.cutsOn(seat, seat.device).map(cut => this.#reach(cut, strand)))
+    limits.set(strand, limit)
+    return limit
+  }
+
+  /** Until a tip arrives, whatever could precede it is taken to. A joiner then files a cut log once, not twice. */
+  #reach(cut: readonly Ref[], strand: number): number {
+    const reachOf = ({ id, seq }: Ref): number => {
+      const found = this.#found.get(id)
+      return found ? (found.get(strand) ?? 0) : seq - 1
+    }
+    return cut.reduce((highest, tip) => Math.max(highest, reachOf(tip)), 0)
+  }
+}

@@ -1,0 +1,69 @@
+import type { z } from 'zod'
+import type { Role } from '../authority/acts.ts'
+import type { Draft, Entry } from '../log/entry.ts'
+import type { State } from '../state/state.ts'
+import type { Author } from './author.ts'
+
+export interface Admitted {
+  entry: Entry
+  author: Author
+  /** The role that it was written under, whatever the author's is now. */
+  role: Role
+  /** Its number in this replica's order of arrival. Only a `Series` or a local table may keep it. */
+  arrival: number
+}
+
+/** An entry that stands. */
+export interface Filed<Body> extends Admitted {
+  body: Body
+}
+
+/** An entry that is held and not shown. A `purged` one would stand if it had its body. */
+export interface Hidden<Body> extends Admitted {
+  why: 'void' | 'purged'
+  /** Present if the entry is void for its author's lack of right, and not for its form. */
+  body?: Body
+}
+
+/**
+ * Puts an entry into the room's documents. All that the entry cites has been filed, or hidden, before. The outcome
+ * must not depend on anything else about the order, nor on a clock, the roster or this machine.
+ */
+export type Filer<Body> = (state: State, filed: Filed<Body>) => void
+
+export interface KindDefinition<Body> {
+  /** Part of the frozen format, with the body. */
+  name: string
+  /** An entry whose body does not fit is void. Unknown properties are dropped, so later versions may add some. */
+  body: z.ZodType<Body>
+  /** A viewer may write it, because it is only about its author. */
+  viewers?: boolean
+  /** Its author or the owner may purge its body. */
+  purgeable?: boolean
+  file?: Filer<Body>
+  /** For a kind whose standing entries may build on hidden ones. */
+  fileHidden?(state: State, hidden: Hidden<Body>): void
+}
+
+export interface EntryKind<Body> extends KindDefinition<Body> {
+  draft(body: Body, header?: Omit<Draft, 'kind' | 'body'>): Draft
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a list holds kinds of different bodies, each only ever given its own
+export type AnyKind = EntryKind<any>
+
+export const defineKind = <Body>(definition: KindDefinition<Body>): EntryKind<Body> => ({
+  ...definition,
+  draft: (body, header) => ({ ...header, kind: definition.name, body }),
+})
+
+/** One more filer for a kind that is defined elsewhere. */
+export interface ExtraFiler {
+  kind: string
+  file: Filer<unknown>
+}
+
+export const alsoFile = <Body>(kind: EntryKind<Body>, file: Filer<Body>): ExtraFiler => ({
+  kind: kind.name,
+  file: file as Filer<unknown>,
+})

@@ -1,0 +1,195 @@
+import { Authority } from '../authority/authority.ts'
+import { Roster } from '../authority/roster.ts'
+import { readSeat, type Seat } from '../authority/seat.ts'
+import { fromCbor, toCbor } from '../base/cbor.ts'
+import { ProtocolError } from '../base/errors.ts'
+import type { EntryId, RoomId } from '../base/ids.ts'
+import { type Entry, parseEntry, type Ref } from '../log/entry.ts'
+import { firstOf, isAuthorityKind, lastOf, type Run } from '../log/run.ts'
+import type { Position, Vector } from '../log/strands.ts'
+import { ordinal, put, type Store } from '../store/store.ts'
+import { Bodies } from './bodies.ts'
+import type { Catalogue } from './catalogue.ts'
+import { CONTROL_KINDS, leaveKind, purgeKind, revocationKind, seatKind } from './core-kinds.ts'
+import { Cuts } from './cuts.ts'
+import { RoomKeys } from './keys.ts'
+import { Logs } from './logs.ts'
+import type { StoredRun } from './stored-run.ts'
+
+export type Admission = { status: 'added'; stored: StoredRun } | { status: 'held' } | { status: 'waiting'; on: Ref }
+
+const CONTROL_NAMES = new Set(CONTROL_KINDS.map(({ name }) => name))
+const isControl = ({ kind }: Entry): boolean => CONTROL_NAMES.has(kind) || isAuthorityKind(kind)
+
+/** A room's logs and what they prove. Every entry, local or remote, comes in through `admit`. */
+export class Ledger {
+  readonly keys: RoomKeys
+  readonly logs: Logs
+  readonly authority = new Authority()
+  readonly roster = new Roster(this.authority)
+  readonly cuts: Cuts
+  readonly bodies: Bodies
+  /** Counts the entries that may have changed who is a member. */
+  controlEntries = 0
+  /** For each strand of a device's log, the seats in force along it. The first may lie in an earlier strand. */
+  readonly #seats = new Map<number, Seat[]>()
+  readonly #acts = new Map<EntryId, Position>()
+
+  constructor(
+    readonly room: RoomId,
+    private readonly store: Store,
+    private readonly catalogue: Catalogue,
+  ) {
+    this.keys = new RoomKeys(room)
+    this.logs = new Logs(store, this.keys)
+    this.cuts = new Cuts(this.authority, this.logs)
+    this.bodies = new Bodies(this, catalogue)
+  }
+
+  async load(): Promise<this> {
+    await this.logs.load()
+    for (const [, bytes] of await this.store.scan(this.keys.control)) {
+      const [strand, header, body] = fromCbor(bytes) as [number, Uint8Array, Uint8Array]
+      this.#note(parseEntry(header, body), strand)
+    }
+    await this.bodies.load(this.store)
+    return this
+  }
+
+  /**
+   * Takes a run whose signature has been checked. It throws for a run that no honest daemon would pass on. Whether an
+   * admitted entry stands or is void is a separate question, and may change with the authority log.
+   */
+  async admit(run: Run): Promise<Admission> {
+    const entries = run.entries.slice(await this.#heldPrefix(run))
+    const [first] = entries
+    if (!first) return { status: 'held' }
+    for (const entry of entries) this.#checkForm(entry)
+    const parents: Position[] = []
+    for (const ref of first.prev) {
+      const position = this.logs.recall(ref) ?? (await this.logs.locate(ref))
+      if (!position) return { status: 'waiting', on: ref }
+      parents.push(position)
+    }
+    if (first.room && isAuthorityKind(first.kind) !== (first.log === this.authority.owner)) {
+      throw new ProtocolError('only the owner signs authority entries, and with that key nothing else')
+    }
+    for (const entry of entries) {
+      for (const ref of entry.cites) {
+        const inRun = ref.log === first.log && entries[ref.seq - first.seq]?.id === ref.id
+        if (!inRun && !this.logs.recall(ref) && !(await this.logs.locate(ref))) return { status: 'waiting', on: ref }
+      }
+      if (entry.kind === seatKind.name && !readSeat(entry, this.authority))
+        throw new ProtocolError('a seat is not valid')
+    }
+    const stored = this.logs.append({ entries, signature: run.signature }, parents)
+    for (const [index, entry] of entries.entries()) this.#record(entry, stored.strand, stored.arrival + index)
+    return { status: 'added', stored }
+  }
+
+  placeOfAct(id: EntryId): Position | undefined {
+    return this.#acts.get(id)
+  }
+
+  /** The nearest seat at or behind a place in a device's log, following first predecessors. */
+  seatAt({ strand, seq }: Position): Seat | undefined {
+    return this.#seatsOf(strand).findLast(({ entry }) => entry.seq <= seq)
+  }
+
+  /** Names what is hidden among these entries. If it changes for entries already filed, they must be filed again. */
+  hiddenWithin(vector: Vector): string {
+    const hidden = this.bodies.within(vector)
+    if (this.cuts.any) {
+      for (const [strand, to] of [...vector].sort(([a], [b]) => a - b)) {
+        const seats = this.#seatsOf(strand)
+        for (const [index, seat] of seats.entries()) {
+          const from = Math.max(seat.entry.seq, this.logs.strands.at(strand).from, this.cuts.limit(seat, strand) + 1)
+          const end = Math.min(to, (seats[index + 1]?.entry.seq ?? Number.POSITIVE_INFINITY) - 1)
+          if (from <= end) hidden.push(`${strand}:${from}-${end}`)
+        }
+      }
+    }
+    return hidden.join()
+  }
+
+  async #heldPrefix(run: Run): Promise<number> {
+    const { log, prev } = firstOf(run)
+    if (prev.length === 1 && this.logs.strands.of(log).some(({ end }) => end === prev[0]?.id)) return 0
+    if (await this.logs.locate(lastOf(run))) return run.entries.length
+    // Whoever holds an entry holds those before it, so the boundary can be found by halving.
+    let [held, missing] = [0, run.entries.length - 1]
+    while (held < missing) {
+      const middle = (held + missing) >> 1
+      if (await this.logs.locate(run.entries[middle] as Entry)) held = middle + 1
+      else missing = middle
+    }
+    return held
+  }
+
+  #checkForm(entry: Entry): void {
+    const founding = (entry.id as string) === this.room
+    if (founding ? entry.room !== null : entry.room !== this.room)
+      throw new ProtocolError('an entry is of another room')
+    if (founding && (entry.kind !== 'auth.room' || entry.prev.length > 0))
+      throw new ProtocolError('a room has no founding entry')
+    if (!founding && entry.prev.length === 0 && entry.kind !== seatKind.name) {
+      throw new ProtocolError("a device's log does not start with a seat")
+    }
+    if (isAuthorityKind(entry.kind) && entry.cites.length > 0)
+      throw new ProtocolError('an authority entry has citations')
+    if (!entry.sealedBody) {
+      const kind = this.catalogue.kind(entry.kind)
+      if (isControl(entry) || (kind && !kind.purgeable))
+        throw new ProtocolError('an entry lacks a body that cannot be purged')
+    }
+  }
+
+  #record(entry: Entry, strand: number, arrival: number): void {
+    if (!entry.sealedBody) this.bodies.noteAbsent(entry, { strand, seq: entry.seq })
+    if (!isControl(entry)) return
+    this.logs.alongside(put(this.keys.control + ordinal(arrival), toCbor([strand, entry.header, entry.sealedBody])))
+    this.#note(entry, strand)
+  }
+
+  #note(entry: Entry, strand: number): void {
+    this.controlEntries++
+    const position = { strand, seq: entry.seq }
+    if (isAuthorityKind(entry.kind)) {
+      this.#acts.set(entry.id, position)
+      this.authority.add(entry)
+      return
+    }
+    if (entry.kind === seatKind.name) {
+      const seat = readSeat(entry, this.authority) as Seat
+      this.#seatsOf(strand).push(seat)
+      this.roster.addSeat(seat)
+    }
+    const under = this.seatAt(position) as Seat
+    if (entry.kind === leaveKind.name) this.roster.addLeave(under)
+    if (entry.kind === revocationKind.name) this.roster.addRevocation(entry, under)
+    if (entry.kind === purgeKind.name) this.bodies.notePurge(entry, position)
+  }
+
+  #seatsOf(strand: number): Seat[] {
+    let seats = this.#seats.get(strand)
+    if (!seats) {
+      const inherited = this.#inheritedBy(strand)
+      seats = inherited ? [inherited] : []
+      this.#seats.set(strand, seats)
+    }
+    return seats
+  }
+
+  #inheritedBy(strand: number): Seat | undefined {
+    for (
+      let [place] = this.logs.strands.at(strand).parents;
+      place;
+      [place] = this.logs.strands.at(place.strand).parents
+    ) {
+      const { seq } = place
+      const seat = this.#seats.get(place.strand)?.findLast(({ entry }) => entry.seq <= seq)
+      if (seat) return seat
+    }
+    return undefined
+  }
+}

@@ -1,0 +1,188 @@
+import { fromCbor, toCbor } from '../base/cbor.ts'
+import { RoomdError } from '../base/errors.ts'
+import { type EntryId, toHex } from '../base/ids.ts'
+import { hash } from '../identity/crypto.ts'
+import { type Entry, parseEntry, type Ref } from '../log/entry.ts'
+import { firstOf, lastOf, type RawEntry, type Run, sizeOfRun } from '../log/run.ts'
+import { type Position, type Strand, Strands } from '../log/strands.ts'
+import { type Change, ordinal, put, type Store } from '../store/store.ts'
+import type { RoomKeys } from './keys.ts'
+import { packStored, type StoredRun, unpackStored } from './stored-run.ts'
+
+/** The latest runs stay in memory, so that streaming to a peer that keeps up never reads the disk. */
+const TAIL_RUNS = 256
+const TAIL_BYTES = 2 * 1024 * 1024
+const READ_BYTES = 256 * 1024
+/** Ids are remembered in two generations of this size. */
+const KNOWN_IDS = 32 * 1024
+
+type Shape = Pick<Strand, 'log' | 'from' | 'parents'>
+
+const idOf = ({ header }: RawEntry): EntryId => toHex(hash(header))
+
+/** One room's runs on disk. It stores what it is given: `Ledger` decides what that is. */
+export class Logs {
+  /** Includes what has been appended and not yet flushed. */
+  readonly strands = new Strands()
+  /** What is on disk, which is all that may be acknowledged or sent. */
+  readonly durable = new Strands()
+  #arrivals = 0
+  #tail: StoredRun[] = []
+  #tailBytes = 0
+  #unflushed: StoredRun[] = []
+  #changes: Change[] = []
+  #known = new Map<EntryId, Position>()
+  #knownBefore = new Map<EntryId, Position>()
+
+  constructor(
+    private readonly store: Store,
+    private readonly keys: RoomKeys,
+  ) {}
+
+  async load(): Promise<this> {
+    for (const [, bytes] of await this.store.scan(this.keys.strands)) {
+      const [last] = await this.#scan(this.strands.all.length, { reverse: true, limit: 1 })
+      if (!last) throw damaged()
+      const strand = { ...(fromCbor(bytes) as Shape), to: last.to, end: idOf(last.raw.entries.at(-1) as RawEntry) }
+      this.strands.add(strand)
+      this.durable.add(strand)
+      this.#arrivals = Math.max(this.#arrivals, last.arrival + last.to - last.from)
+    }
+    return this
+  }
+
+  /** How many entries are held. */
+  get size(): number {
+    return this.#arrivals
+  }
+
+  /** Where the entry is, when that can be told without the disk. */
+  recall({ log, seq, id }: Ref): Position | undefined {
+    for (const strand of this.strands.of(log))
+      if (strand.end === id && strand.to === seq) return { strand: strand.index, seq }
+    const known = this.#known.get(id) ?? this.#knownBefore.get(id)
+    return known?.seq === seq && this.strands.at(known.strand).log === log ? known : undefined
+  }
+
+  /** Undefined if the entry is not held. */
+  async locate(ref: Ref): Promise<Position | undefined> {
+    const recalled = this.recall(ref)
+    if (recalled) return recalled
+    for (const { index, from, to } of this.strands.of(ref.log)) {
+      if (ref.seq < from || ref.seq >= to) continue
+      const position = { strand: index, seq: ref.seq }
+      if (idOf(await this.#rawAt(position)) === ref.id) return this.#remember(ref.id, position)
+    }
+    return undefined
+  }
+
+  async entryAt(position: Position): Promise<Entry> {
+    const { header, sealedBody } = await this.#rawAt(position)
+    return parseEntry(header, sealedBody)
+  }
+
+  /** The run that holds the position, and some of those after it in its strand. */
+  async runsFrom({ strand, seq }: Position, bytes: number = READ_BYTES): Promise<[StoredRun, ...StoredRun[]]> {
+    let runs = this.#tail.filter(run => run.strand === strand && run.to >= seq)
+    if (!runs[0] || runs[0].from > seq) runs = await this.#scan(strand, { from: ordinal(seq), bytes })
+    if (!runs[0] || runs[0].from > seq) throw damaged()
+    return runs as [StoredRun, ...StoredRun[]]
+  }
+
+  /** `parents` are the places of the first entry's predecessors. */
+  append(run: Run, parents: readonly Position[]): StoredRun {
+    const { log, seq: from } = firstOf(run)
+    const { seq: to, id: end } = lastOf(run)
+    const [parent] = parents
+    let strand = parent && parents.length === 1 ? this.strands.at(parent.strand) : undefined
+    if (strand && strand.to === parent?.seq) Object.assign(strand, { to, end })
+    else {
+      const shape: Shape = { log, from, parents }
+      strand = this.strands.add({ ...shape, to, end })
+      this.#changes.push(put(this.keys.strands + ordinal(strand.index), toCbor(shape)))
+    }
+    const stored = {
+      strand: strand.index,
+      from,
+      to,
+      arrival: this.#arrivals + 1,
+      raw: run,
+      parsed: run,
+      bytes: sizeOfRun(run),
+    }
+    this.#arrivals += run.entries.length
+    for (const { id, seq } of run.entries) this.#remember(id, { strand: strand.index, seq })
+    this.#tail.push(stored)
+    this.#tailBytes += stored.bytes
+    this.#unflushed.push(stored)
+    this.#changes.push(this.#put(stored))
+    return stored
+  }
+
+  /** Makes a change land with the next flush. */
+  alongside(change: Change): void {
+    this.#changes.push(change)
+  }
+
+  /** Purges a body, or puts one back, at the next flush. */
+  async replaceBody(position: Position, sealedBody: Uint8Array | null): Promise<void> {
+    const [stored] = await this.runsFrom(position, 1)
+    const entries = stored.raw.entries.map((entry, index) =>
+      index === position.seq - stored.from ? { header: entry.header, sealedBody } : entry,
+    )
+    Object.assign(stored, { raw: { entries, signature: stored.raw.signature }, parsed: undefined })
+    this.#changes.push(this.#put(stored))
+  }
+
+  /** Nothing may be appended until it settles. If it fails, this object no longer matches the disk. */
+  async flush(): Promise<void> {
+    if (this.#changes.length === 0) return
+    const [changes, runs] = [this.#changes, this.#unflushed]
+    this.#changes = []
+    this.#unflushed = []
+    await this.store.write(changes)
+    for (const { strand: index } of runs) {
+      const strand = this.strands.at(index)
+      if (index < this.durable.all.length) Object.assign(this.durable.at(index), strand)
+      else this.durable.add(strand)
+    }
+    this.#trimTail()
+  }
+
+  /** Frees the caches of an idle room. Everything must have been flushed. */
+  rest(): void {
+    this.#tail = []
+    this.#tailBytes = 0
+    this.#known = new Map()
+    this.#knownBefore = new Map()
+  }
+
+  #trimTail(): void {
+    while (this.#tail.length > TAIL_RUNS || this.#tailBytes > TAIL_BYTES) {
+      this.#tailBytes -= (this.#tail.shift() as StoredRun).bytes
+    }
+  }
+
+  #remember(id: EntryId, position: Position): Position {
+    if (this.#known.size >= KNOWN_IDS) [this.#knownBefore, this.#known] = [this.#known, new Map()]
+    this.#known.set(id, position)
+    return position
+  }
+
+  async #rawAt(position: Position): Promise<RawEntry> {
+    const [stored] = await this.runsFrom(position, 1)
+    return stored.raw.entries[position.seq - stored.from] as RawEntry
+  }
+
+  #put(stored: StoredRun): Change {
+    return put(this.keys.runs(stored.strand) + ordinal(stored.to), packStored(stored))
+  }
+
+  async #scan(strand: number, options: Parameters<Store['scan']>[1]): Promise<StoredRun[]> {
+    const records = await this.store.scan(this.keys.runs(strand), options)
+    return records.map(([key, value]) => unpackStored(strand, Number.parseInt(key, 16), value))
+  }
+}
+
+const damaged = (): RoomdError =>
+  new RoomdError('storage_failed', "Part of a room's log is missing from the store. Nothing was deleted.")

@@ -1,0 +1,152 @@
+import type { ActBody } from '../authority/acts.ts'
+import type { Contact } from '../authority/link-text.ts'
+import { RoomdError } from '../base/errors.ts'
+import type { EntryId, LinkKey, RoomId } from '../base/ids.ts'
+import { Signal } from '../base/signal.ts'
+import { buildEntry, SALT_BYTES } from '../log/entry.ts'
+import { signRun } from '../log/run.ts'
+import { Records } from '../store/records.ts'
+import { RoomKeys } from './keys.ts'
+import type { Source } from './parked.ts'
+import type { RoomParts } from './replica.ts'
+import { Room } from './room.ts'
+import { Turns } from './turns.ts'
+
+/** How this daemon came by a room. It holds no secret: the link's key was used for the proof, and then forgotten. */
+export interface Ticket {
+  /** The link's entry, when the link's text named it. */
+  entry?: EntryId
+  link?: { key: LinkKey; proof: Uint8Array }
+  contacts: Contact[]
+  relays: string[]
+}
+
+export interface Listing {
+  /** `joining` until this device has its seat. An `ended` room is kept only to tell its former members so. */
+  stage: 'joining' | 'member' | 'ended'
+  ticket?: Ticket
+}
+
+const ENDED: Listing = { stage: 'ended' }
+
+const OWN: Source = {
+  reject(error) {
+    throw error
+  },
+}
+
+/** The rooms that this daemon holds. */
+export class Rooms {
+  /** A room is now held. It has yet to report what it filed while opening. */
+  readonly opened = new Signal<[Room]>()
+  readonly dropped = new Signal<[Room]>()
+  readonly relisted = new Signal<[Room]>()
+  readonly #held = new Map<RoomId, { room: Room; listing: Listing }>()
+  readonly #listings: Records<Listing | { stage: 'dropping' }>
+  /** A room is not opened again while it is still being opened or dropped. */
+  readonly #turns = new Turns()
+  #started = false
+
+  constructor(private readonly parts: RoomParts) {
+    this.#listings = new Records(parts.store, 'rooms/')
+  }
+
+  async load(): Promise<void> {
+    for (const [id, listing] of await this.#listings.all()) {
+      if (listing.stage === 'dropping') await this.#erase(id as RoomId)
+      else this.#held.set(id as RoomId, { room: await Room.open(this.parts, id as RoomId), listing })
+    }
+  }
+
+  /** Announces the rooms that `load` found. */
+  start(): void {
+    this.#started = true
+    for (const room of this.all()) this.#announce(room)
+  }
+
+  /** Every room, whatever its stage, the private one included. */
+  all(): Room[] {
+    return Array.from(this.#held.values(), ({ room }) => room)
+  }
+
+  get(id: RoomId): Room | undefined {
+    return this.#held.get(id)?.room
+  }
+
+  listing(room: Room): Listing {
+    const held = this.#held.get(room.id)
+    return held?.room === room ? held.listing : ENDED
+  }
+
+  /** Makes a room that this person owns. It is listed only after `furnish`, so a failure leaves no half-made room. */
+  async create(body: ActBody<'auth.room'>, furnish: (room: Room) => Promise<unknown>, agent = ''): Promise<Room> {
+    const { env, identity } = this.parts
+    if (!identity.personKey) {
+      throw new RoomdError(
+        'owner_only',
+        "A room's owner signs with their own key, which only their first device holds. Create the room there.",
+      )
+    }
+    const draft = { kind: 'auth.room', agent, subject: identity.device.id, body }
+    const placement = { room: null, log: identity.person, prev: [], at: env.clock.now(), salt: env.random(SALT_BYTES) }
+    const founding = buildEntry(draft, placement)
+    const room = await Room.open(this.parts, founding.id as string as RoomId)
+    try {
+      await room.receive(signRun([founding], identity.personKey), OWN)
+      await room.takeSeat({ basis: founding.id })
+      await furnish(room)
+      await this.#hold(room, { stage: 'member' })
+      return room
+    } catch (error) {
+      await room.close()
+      throw error
+    }
+  }
+
+  /** Starts to hold a room that is somebody else's, or changes how one is listed. */
+  list(id: RoomId, listing: Listing): Promise<Room> {
+    return this.#turns.take(async () => {
+      const held = this.#held.get(id)
+      if (!held) return this.#hold(await Room.open(this.parts, id), listing)
+      await this.#listings.set(id, listing)
+      held.listing = listing
+      this.relisted.emit(held.room)
+      return held.room
+    })
+  }
+
+  /** Takes the room off this machine's disk. */
+  drop(room: Room): Promise<void> {
+    return this.#turns.take(async () => {
+      if (this.get(room.id) !== room) return
+      await this.#listings.set(room.id, { stage: 'dropping' })
+      this.#held.delete(room.id)
+      this.dropped.emit(room)
+      await room.close()
+      await this.#erase(room.id)
+    })
+  }
+
+  async close(): Promise<void> {
+    await this.#turns.take(() => Promise.all(this.all().map(room => room.close())))
+  }
+
+  async #hold(room: Room, listing: Listing): Promise<Room> {
+    await this.#listings.set(room.id, listing)
+    this.#held.set(room.id, { room, listing })
+    if (this.#started) this.#announce(room)
+    return room
+  }
+
+  #announce(room: Room): void {
+    this.opened.emit(room)
+    room.start()
+  }
+
+  async #erase(id: RoomId): Promise<void> {
+    const { all } = new RoomKeys(id)
+    await this.parts.store.clear(all)
+    await this.parts.store.scrub(all)
+    await this.#listings.set(id, undefined)
+  }
+}
