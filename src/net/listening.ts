@@ -1,0 +1,77 @@
+import net from 'node:net'
+import { multiaddr } from '@multiformats/multiaddr'
+import { codeOf, messageOf, RoomdError } from '../base/errors.ts'
+
+const TCP_ADDRESS = /^\/ip[46]\/([^/]+)\/tcp\/(\d+)(\/ws)?$/
+
+/** The port, once it is known to be free. 0 picks one. */
+function probe(host: string, port: number): Promise<number> {
+  return new Promise((resolve, reject) => {
+    const server = net.createServer().once('error', reject)
+    server.listen({ host, port, ipv6Only: true }, () => {
+      const bound = (server.address() as net.AddressInfo).port
+      server.close(() => resolve(bound))
+    })
+  })
+}
+
+export function cannotListen(address: string, error: unknown, setting: string): RoomdError {
+  const cause =
+    {
+      EADDRINUSE: 'the port is taken',
+      EADDRNOTAVAIL: 'this machine has no such address',
+      EACCES: 'permission was denied',
+    }[String(codeOf(error))] ?? messageOf(error)
+  return new RoomdError(
+    'invalid_input',
+    `Cannot listen on ${address}: ${cause}. Choose another with ${setting}; port 0 picks a free one.`,
+  )
+}
+
+/** Gives each listen address a real port. For port 0, the one picked last time is tried first, so that links keep working. */
+export async function settlePorts(listen: readonly string[], picked: Record<string, number>): Promise<string[]> {
+  const settled: string[] = []
+  for (const address of listen) {
+    const [, host, port] = TCP_ADDRESS.exec(address) ?? []
+    if (!host || !port || !isMultiaddr(address)) {
+      throw new RoomdError(
+        'invalid_input',
+        `Cannot listen on "${address}". Give an address like /ip4/0.0.0.0/tcp/4001 or /ip4/0.0.0.0/tcp/4002/ws, or "none".`,
+      )
+    }
+    try {
+      const wanted = Number(port)
+      const bound = await (wanted ? probe(host, wanted) : probe(host, picked[address] ?? 0).catch(() => probe(host, 0)))
+      if (!wanted) picked[address] = bound
+      settled.push(address.replace(/\/tcp\/\d+/, `/tcp/${bound}`))
+    } catch (error) {
+      throw cannotListen(address, error, '--listen or ROOMD_LISTEN')
+    }
+  }
+  return settled
+}
+
+export function isMultiaddr(text: string): boolean {
+  try {
+    return multiaddr(text).getComponents().length > 0
+  } catch {
+    return false
+  }
+}
+
+/** Reads an `announce` setting: a multiaddr, or a ws:// or wss:// URL. */
+export function announcedAddress(text: string): string {
+  if (isMultiaddr(text)) return text
+  const url = URL.canParse(text) ? new URL(text) : undefined
+  if (url?.protocol !== 'ws:' && url?.protocol !== 'wss:') {
+    throw new RoomdError(
+      'invalid_input',
+      `Cannot announce "${text}". Give wss://host, or an address like /ip4/203.0.113.7/tcp/4001.`,
+    )
+  }
+  const host = url.hostname.replace(/^\[|\]$/g, '')
+  const family = net.isIP(host) ? `ip${net.isIP(host)}` : 'dns'
+  const secure = url.protocol === 'wss:'
+  const path = url.pathname === '/' ? '' : `/http-path/${encodeURIComponent(url.pathname.slice(1))}`
+  return `/${family}/${host}/tcp/${url.port || (secure ? 443 : 80)}${secure ? '/tls' : ''}/ws${path}`
+}

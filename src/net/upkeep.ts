@@ -1,0 +1,54 @@
+import { isClosed } from '../authority/charter.ts'
+import type { Environment } from '../base/environment.ts'
+import { messageOf } from '../base/errors.ts'
+import type { DeviceId } from '../base/ids.ts'
+import type { Room } from '../room/room.ts'
+import type { Rooms } from '../room/rooms.ts'
+import { addressesKind, addressesOf, MAX_ADDRESSES } from './address-book.ts'
+import type { Dialer } from './dialer.ts'
+import type { Network } from './network.ts'
+
+export interface UpkeepParts {
+  env: Environment
+  own: DeviceId
+  rooms: Rooms
+  network: Network
+  dialer: Dialer
+}
+
+/** Tells each room where this daemon is, and the dialer where the others are. Call it once the daemon listens. */
+export function keepInTouch({ env, own, rooms, network, dialer }: UpkeepParts): void {
+  const publish = (room: Room): void => {
+    const plan = (): ReturnType<typeof addressesKind.draft>[] => {
+      const { me } = room
+      const seated = me?.devices.has(own) && rooms.listing(room).stage === 'member' && !room.authority.unreadable
+      if (!me || !seated || isClosed(room.charter) || (room.charter.private && me.devices.size < 2)) return []
+      const addresses = network.addresses().slice(0, MAX_ADDRESSES)
+      return String(addresses) === String(addressesOf(room, own)) ? [] : [addressesKind.draft({ addresses })]
+    }
+    if (plan().length === 0) return
+    room
+      .write(plan, addressesKind.name)
+      .catch(error => env.log.warn({ error: messageOf(error) }, 'addresses were not published'))
+  }
+  const refresh = (room: Room): void => {
+    publish(room)
+    dialer.review(room)
+  }
+  const follow = (room: Room): void => {
+    room.governed.on(() => refresh(room))
+    // Not `refresh`: two copies of one home would overwrite each other's addresses for ever.
+    room.noticed.on(({ entry }) => entry.kind === addressesKind.name && dialer.review(room))
+    refresh(room)
+  }
+  let published = String(network.addresses())
+  network.changed.on(() => {
+    if (published === String(network.addresses())) return
+    published = String(network.addresses())
+    for (const room of rooms.all()) publish(room)
+  })
+  rooms.opened.on(follow)
+  rooms.relisted.on(refresh)
+  for (const room of rooms.all()) follow(room)
+  dialer.start()
+}

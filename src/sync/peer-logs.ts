@@ -1,0 +1,73 @@
+import type { LogId } from '../base/ids.ts'
+import { type Ref, refOf } from '../log/entry.ts'
+import { firstOf, lastOf, type Run } from '../log/run.ts'
+import type { Position, Vector } from '../log/strands.ts'
+import type { Logs } from '../room/logs.ts'
+import { MAX_TIPS } from './frames.ts'
+
+const MAX_CLAIMS_A_LOG = 64
+
+/** What a peer holds, as far as it has shown. */
+export class PeerLogs {
+  /** On its disk, by its own word. */
+  readonly held: Vector = new Map()
+  /** That, and what it has been sent. */
+  readonly sent: Vector = new Map()
+  /** Entries that it holds and that have not been found here. */
+  readonly #claims = new Map<LogId, Ref[]>()
+  readonly #branched = new Set<LogId>()
+
+  constructor(private readonly logs: Logs) {}
+
+  claim(tip: Ref, replacing: readonly Ref[] = []): void {
+    const claims = this.#claims.get(tip.log)
+    if (!claims && this.#claims.size >= MAX_TIPS) return
+    const others = (claims ?? []).filter(({ id }) => id !== tip.id && !replacing.some(ref => ref.id === id))
+    this.#claims.set(tip.log, [...others.slice(-MAX_CLAIMS_A_LOG), tip])
+  }
+
+  /** Noted before the run is admitted, so that it is never sent back. */
+  offered(run: Run): void {
+    this.claim(refOf(lastOf(run)), firstOf(run).prev)
+  }
+
+  holdsEverything(): void {
+    for (const { index, to } of this.logs.durable.all) this.#include({ strand: index, seq: to })
+  }
+
+  /** How many entries of the log it has beyond ours. */
+  lead(log: LogId): number {
+    const claims = this.#claims.get(log)
+    return claims ? Math.max(0, Math.max(...claims.map(({ seq }) => seq)) - this.logs.strands.height(log)) : 0
+  }
+
+  /** Whether it has shown an entry of the log that was not here, be it ahead or on another branch. */
+  hasUnseen(log: LogId): boolean {
+    return this.lead(log) > 0 || this.#branched.has(log)
+  }
+
+  /** How many entries it has that have yet to arrive here, roughly. */
+  get leadInAll(): number {
+    return [...this.#claims.keys()].reduce((sum, log) => sum + this.lead(log), 0)
+  }
+
+  /** Looks for the claimed entries that may be here by now. One on a branch that we lack tells us nothing. */
+  async resolve(): Promise<void> {
+    for (const [log, claims] of this.#claims) {
+      const height = this.logs.strands.height(log)
+      const ahead = claims.filter(({ seq }) => seq > height)
+      if (ahead.length > 0) this.#claims.set(log, ahead)
+      else this.#claims.delete(log)
+      for (const claim of claims) {
+        if (claim.seq > height) continue
+        const position = this.logs.recall(claim) ?? (await this.logs.locate(claim))
+        if (position) this.#include(position)
+        else this.#branched.add(log)
+      }
+    }
+  }
+
+  #include(position: Position): void {
+    for (const vector of [this.held, this.sent]) this.logs.strands.include(vector, position)
+  }
+}

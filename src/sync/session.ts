@@ -1,0 +1,238 @@
+import { type Access, type Card, isAdmitted, isGenuine, type Verdict } from '../authority/door.ts'
+import type { Clock } from '../base/clock.ts'
+import { messageOf, ProtocolError } from '../base/errors.ts'
+import type { DeviceId, LogId } from '../base/ids.ts'
+import type { Identity } from '../identity/identity.ts'
+import { packRef, unpackRef } from '../log/entry.ts'
+import { firstOf, openRun, type RawRun, sizeOfRun } from '../log/run.ts'
+import type { Vector } from '../log/strands.ts'
+import type { Admission } from '../room/ledger.ts'
+import type { Source } from '../room/parked.ts'
+import type { Room } from '../room/room.ts'
+import type { Rooms } from '../room/rooms.ts'
+import { accessOf, introduction, mayOffer, ownCard } from './doorkeeper.ts'
+import { encodeFrame, type Frame, type FrameOf, MAX_FRAME_BYTES, MAX_WANTED, WINDOW_BYTES } from './frames.ts'
+import { Sender } from './sender.ts'
+import { Stream } from './stream.ts'
+import type { Path, Wire } from './wire.ts'
+
+export interface SessionParts {
+  identity: Identity
+  rooms: Rooms
+  clock: Clock
+  /** A verdict, the stream, presence or what the peer holds has changed. */
+  changed(session: Session): void
+  offered(session: Session, log: LogId, outcome: Admission['status']): void
+  message(session: Session, frame: FrameOf<'tell' | 'ask' | 'answer'>): void
+  closed(session: Session, reason: string): void
+}
+
+/**
+ * One room's sync with one device that has proved it knows the room's id. It has no socket and no timer.
+ *
+ * - What is sent and what is taken follow from `access`, which `review` works out again before either.
+ * - Device logs flow only while each side takes the other for a member.
+ * - Only what is on disk is sent or acknowledged.
+ */
+export class Session implements Source {
+  readonly peer: DeviceId
+  readonly path: Path
+  readonly since: number
+  /** What we serve the peer. */
+  access: Access = { verdict: 'pending' }
+  /** What the peer last said that it serves us. */
+  theirs?: Verdict
+  card?: Card
+  stream?: Stream
+  open = true
+  readonly bytes = { sent: 0, received: 0 }
+  readonly #sender: Sender
+  readonly #fail = (error: unknown): void => this.close(messageOf(error))
+  /** What `access` was worked out from. */
+  #reviewed?: { controlEntries: number; listing: unknown }
+  /** The listing that our last card was made from. */
+  #shown?: unknown
+  #said?: Verdict
+  #unprocessed = 0
+  #uncredited = 0
+  readonly #asked = new Set<string>()
+
+  constructor(
+    private readonly parts: SessionParts,
+    readonly room: Room,
+    private readonly wire: Wire,
+    readonly initiator: boolean,
+  ) {
+    this.peer = wire.peer
+    this.path = wire.path
+    this.since = parts.clock.now()
+    this.#sender = new Sender(room.ledger, {
+      allowed: () => this.#allowed(),
+      send: (run, last) => {
+        this.stream?.onSent(last)
+        this.send({ t: 'run', run })
+      },
+      drained: () => this.parts.changed(this),
+      failed: this.#fail,
+    })
+  }
+
+  send(frame: Frame): void {
+    if (!this.open) return
+    const bytes = encodeFrame(frame)
+    this.bytes.sent += bytes.length
+    this.wire.send(bytes)
+  }
+
+  /** Call it at the start, and whenever the room or its listing has changed. */
+  advance(): void {
+    this.#review()
+    this.#sender.pump()
+  }
+
+  /** Throws a `ProtocolError` for a frame that no honest peer would send. */
+  receive(frame: Frame): void {
+    this.#review()
+    switch (frame.t) {
+      case 'hello':
+        throw new ProtocolError('a second hello')
+      case 'card':
+        if (!isGenuine(frame.card, this.room.id, this.peer)) throw new ProtocolError('a card is not genuine')
+        this.card = frame.card
+        this.#reviewed = undefined
+        break
+      case 'door':
+        this.theirs = frame.verdict
+        this.#reviewed = undefined
+        this.#restart()
+        break
+      case 'run':
+        this.#take(frame.run)
+        return
+      case 'credit':
+        this.#sender.grant(frame.bytes)
+        return
+      default:
+        if (this.stream) this.#receiveInStream(this.stream, frame)
+    }
+    this.advance()
+  }
+
+  /** Sends what need not go at once. */
+  tick(): void {
+    this.stream?.tellNews()
+    if (!this.stream?.caughtUp) return
+    const wanted = this.room.ledger.bodies.wanted().filter(({ id }) => !this.#asked.has(id))
+    for (const { id } of wanted) this.#asked.add(id)
+    while (wanted.length > 0) this.send({ t: 'want', refs: wanted.splice(0, MAX_WANTED).map(packRef) })
+  }
+
+  reject(error: ProtocolError): void {
+    this.close(error.message)
+  }
+
+  close(reason: string): void {
+    if (!this.open) return
+    this.open = false
+    this.stream = undefined
+    this.room.forget(this)
+    this.wire.close()
+    this.parts.closed(this, reason)
+  }
+
+  #receiveInStream(stream: Stream, frame: Exclude<Frame, { t: 'hello' | 'card' | 'door' | 'run' | 'credit' }>): void {
+    switch (frame.t) {
+      case 'digest':
+        stream.onDigest(frame.hash)
+        break
+      case 'tips':
+        stream.onTips(frame)
+        break
+      case 'presence':
+        stream.presence = frame
+        break
+      case 'want':
+        this.#giveBodies(frame).catch(this.#fail)
+        break
+      case 'body':
+        if (this.#asked.has(frame.id)) this.room.restoreBodies([[frame.id, frame.body]]).catch(this.#fail)
+        break
+      case 'mute':
+        for (const log of frame.logs) if (this.room.ledger.logs.strands.of(log).length > 0) stream.mutedByPeer.add(log)
+        break
+      case 'unmute':
+        for (const log of frame.logs) stream.mutedByPeer.delete(log)
+        break
+      default:
+        this.parts.message(this, frame)
+    }
+  }
+
+  async #giveBodies({ refs }: FrameOf<'want'>): Promise<void> {
+    for (const ref of refs) {
+      const entry = await this.room.read(unpackRef(ref))
+      if (entry?.sealedBody && this.stream) this.send({ t: 'body', id: entry.id, body: entry.sealedBody })
+    }
+  }
+
+  #take(raw: RawRun): void {
+    const bytes = sizeOfRun(raw)
+    this.#unprocessed += bytes
+    if (this.#unprocessed > WINDOW_BYTES + MAX_FRAME_BYTES) throw new ProtocolError('runs were sent without credit')
+    const run = openRun(raw)
+    if (!mayOffer(this.access, this.peer, run)) {
+      this.#processed(bytes)
+      return
+    }
+    this.#sender.peer.offered(run)
+    this.room.receive(run, this).then(outcome => {
+      this.#processed(bytes)
+      if (this.open) this.parts.offered(this, firstOf(run).log, outcome)
+      else this.room.forget(this)
+    }, this.#fail)
+  }
+
+  #processed(bytes: number): void {
+    this.#unprocessed -= bytes
+    this.#uncredited += bytes
+    if (this.#uncredited < WINDOW_BYTES / 8) return
+    this.send({ t: 'credit', bytes: this.#uncredited })
+    this.#uncredited = 0
+  }
+
+  #allowed(): Vector {
+    this.#review()
+    if (!this.open || !this.theirs) return new Map()
+    return this.stream?.allowed() ?? introduction(this.room.ledger, this.access, this.parts.identity.device.id)
+  }
+
+  /** Either side may have dropped runs under its earlier verdict, so after a change both start afresh. */
+  #restart(): void {
+    this.stream = undefined
+    this.#sender.restart()
+  }
+
+  #review(): void {
+    const { identity, rooms, clock } = this.parts
+    const listing = rooms.listing(this.room)
+    const { controlEntries } = this.room.ledger
+    if (!this.open || (this.#reviewed?.controlEntries === controlEntries && this.#reviewed.listing === listing)) return
+    this.#reviewed = { controlEntries, listing }
+    this.access = accessOf({ device: this.peer, card: this.card }, this.room, listing, clock.now())
+    const { verdict } = this.access
+    // A stranger who knows the id and merely listens is not told who we are.
+    if (this.#shown !== listing && (this.initiator || listing.stage === 'joining' || isAdmitted(verdict))) {
+      this.#shown = listing
+      this.send({ t: 'card', card: ownCard(identity, this.room, listing) })
+    }
+    if (verdict !== this.#said) {
+      this.#said = verdict
+      this.#restart()
+      this.send({ t: 'door', verdict })
+    }
+    if (!this.stream && verdict === 'member' && this.theirs === 'member') {
+      this.stream = new Stream(this.room.ledger.logs, this.#sender.peer, frame => this.send(frame))
+    }
+    this.parts.changed(this)
+  }
+}

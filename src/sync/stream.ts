@@ -1,0 +1,90 @@
+import { toCbor } from '../base/cbor.ts'
+import type { LogId } from '../base/ids.ts'
+import { hash, sameSecret } from '../identity/crypto.ts'
+import { packRef, type Ref, unpackRef } from '../log/entry.ts'
+import type { Position, Vector } from '../log/strands.ts'
+import type { Logs } from '../room/logs.ts'
+import { type Frame, type FrameOf, MAX_TIPS } from './frames.ts'
+import type { PeerLogs } from './peer-logs.ts'
+
+/** The part of a session in which each side takes the other for a member: they compare tips, and then stay level. */
+export class Stream {
+  /** Logs that the peer gets from someone else, and logs that we do. */
+  readonly mutedByPeer = new Set<LogId>()
+  readonly mutedByUs = new Set<LogId>()
+  presence?: FrameOf<'presence'>
+  /** The peer's tips when the stream began. Undefined until they are known; nothing is sent before then. */
+  #opening?: Ref[]
+  #arriving: Ref[] = []
+  #toldAll = false
+  /** What the peer knows that we hold. */
+  readonly #told: Vector
+
+  constructor(
+    private readonly logs: Logs,
+    readonly peer: PeerLogs,
+    private readonly send: (frame: Frame) => void,
+  ) {
+    this.#told = logs.durable.everything()
+    send({ t: 'digest', hash: this.#digest() })
+  }
+
+  /** Whether all that the peer held when the stream began is here. */
+  get caughtUp(): boolean {
+    if (!this.#opening) return false
+    this.#opening = this.#opening.filter(({ log, seq }) => this.logs.durable.height(log) < seq)
+    return this.#opening.length === 0
+  }
+
+  allowed(): Vector {
+    const allowed: Vector = new Map()
+    if (!this.#opening) return allowed
+    for (const { index, log, to } of this.logs.durable.all) if (!this.mutedByPeer.has(log)) allowed.set(index, to)
+    return allowed
+  }
+
+  onSent({ strand, seq }: Position): void {
+    if (seq > (this.#told.get(strand) ?? 0)) this.#told.set(strand, seq)
+  }
+
+  onDigest(theirs: Uint8Array): void {
+    if (sameSecret(theirs, this.#digest())) {
+      this.peer.holdsEverything()
+      this.#opening ??= []
+    } else this.#tellAll()
+  }
+
+  onTips({ tips, all }: FrameOf<'tips'>): void {
+    const refs = tips.map(unpackRef)
+    for (const tip of refs) this.peer.claim(tip)
+    if (!this.#opening) this.#arriving = [...this.#arriving, ...refs].slice(-MAX_TIPS)
+    if (!all) return
+    this.#opening ??= this.#arriving
+    // Our digests may have crossed with a write, so that only one side saw a difference.
+    this.#tellAll()
+  }
+
+  /** Acknowledges what has been flushed since the last time, and announces what the peer has muted. */
+  tellNews(): void {
+    const news = this.logs.durable.all.filter(({ index, to }) => to > (this.#told.get(index) ?? 0))
+    for (const { index, to } of news) this.#told.set(index, to)
+    if (news.length > 0) this.#tell(this.logs.durable.tips([...new Set(news.map(({ log }) => log))]), false)
+  }
+
+  #tellAll(): void {
+    if (this.#toldAll) return
+    this.#toldAll = true
+    this.#tell(this.logs.durable.tips(), true)
+  }
+
+  #tell(tips: readonly Ref[], all: boolean): void {
+    for (let from = 0; from === 0 || from < tips.length; from += MAX_TIPS) {
+      const last = from + MAX_TIPS >= tips.length
+      this.send({ t: 'tips', tips: tips.slice(from, from + MAX_TIPS).map(packRef), all: all && last })
+    }
+  }
+
+  #digest(): Uint8Array {
+    return hash(toCbor(this.logs.durable.tips().map(packRef)))
+  }
+}
