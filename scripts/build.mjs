@@ -1,0 +1,66 @@
+// Bundles the product into dist/. With --docs it also rewrites the reference pages, and with --types the declarations.
+import { execSync } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { build } from 'esbuild'
+
+const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'))
+
+const ENTRY_POINTS = {
+  cli: 'src/cli/main.ts',
+  generate: 'src/cli/generate.ts',
+  index: 'src/index.ts',
+}
+
+/** Installed packages that are bundled all the same, because that loads faster. */
+const BUNDLED = ['zod']
+
+const { metafile, outputFiles } = await build({
+  entryPoints: ENTRY_POINTS,
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  external: [...Object.keys(dependencies).filter(name => !BUNDLED.includes(name)), 'bufferutil', 'utf-8-validate'],
+  banner: {
+    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
+  },
+  metafile: true,
+  write: false,
+  logLevel: 'warning',
+})
+
+// File by file, so that a daemon which is running from this folder finds its files unless they have changed.
+fs.mkdirSync('dist', { recursive: true })
+const built = new Set(outputFiles.map(file => path.basename(file.path)))
+for (const name of fs.readdirSync('dist')) if (name.endsWith('.js') && !built.has(name)) fs.rmSync(`dist/${name}`)
+for (const file of outputFiles) fs.writeFileSync(file.path, file.contents)
+fs.chmodSync('dist/cli.js', 0o755)
+
+const { manifest, docs } = (await import(pathToFileURL('dist/generate.js'))).generate()
+fs.writeFileSync('dist/manifest.json', manifest)
+if (process.argv.includes('--docs'))
+  for (const [name, text] of Object.entries(docs)) fs.writeFileSync(`docs/${name}`, text)
+
+const packageFolders = new Set(
+  Object.keys(metafile.inputs).flatMap(file => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+)
+const notices = [...packageFolders].sort().map(folder => {
+  const { name, version, license } = JSON.parse(fs.readFileSync(`${folder}/package.json`, 'utf8'))
+  const texts = fs.readdirSync(folder).filter(file => /^(licen[cs]e|notice)/i.test(file))
+  return [
+    `${name} ${version} (${license})`,
+    ...texts.map(file => fs.readFileSync(`${folder}/${file}`, 'utf8').trim()),
+  ].join('\n\n')
+})
+fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', `${notices.join(`\n\n${'='.repeat(80)}\n\n`)}\n`)
+
+if (process.argv.includes('--types')) {
+  fs.rmSync('dist/types', { recursive: true, force: true })
+  execSync('npx tsc --noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types', {
+    stdio: 'inherit',
+  })
+}

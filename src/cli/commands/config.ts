@@ -1,0 +1,69 @@
+import { RoomdError } from '../../base/errors.ts'
+import type { SettingName } from '../../host/settings.ts'
+import type { CommandDefinition, Context } from '../context.ts'
+
+const shown = (value: unknown): string => (Array.isArray(value) ? value.join(',') || 'none' : String(value ?? ''))
+
+function settingNamed({ manifest }: Context, given: string): SettingName {
+  const names = manifest.settings.map(({ name }) => name)
+  const name = given.toLowerCase().replaceAll('-', '_')
+  if (names.includes(name)) return name as SettingName
+  throw new RoomdError('invalid_input', `There is no setting "${given}". The settings are ${names.join(', ')}.`)
+}
+
+async function change(context: Context, given: string, text?: string): Promise<void> {
+  const { parseSetting, readConfig, writeConfig } = await import('../../host/settings.ts')
+  const name = settingNamed(context, given)
+  const value = parseSetting(name, text, 'this command')
+  writeConfig(context.home, { ...readConfig(context.home), [name]: text === undefined ? undefined : value })
+  context.report(
+    { [name]: value ?? null },
+    `${name} is now ${shown(value) || 'unset'}. A running daemon takes it after "roomd stop".`,
+  )
+}
+
+async function list(context: Context, given?: string): Promise<void> {
+  const [{ resolveSettings }, { table }] = await Promise.all([
+    import('../../host/settings.ts'),
+    import('../../host/text.ts'),
+  ])
+  const only = given && settingNamed(context, given)
+  const settings = Object.entries(resolveSettings(context.home, {}, process.env)).filter(
+    ([name]) => !only || name === only,
+  )
+  const rows = settings.map(([name, { value, source }]) => [name, shown(value), source])
+  context.report(
+    Object.fromEntries(settings.map(([name, { value }]) => [name, value ?? null])),
+    only ? (rows[0]?.[1] ?? '') : table(['setting', 'value', 'from'], rows, ''),
+  )
+}
+
+export const configCommands: CommandDefinition[] = [
+  {
+    command: 'config',
+    summary: 'Show the settings, and where each comes from',
+    examples: ['config'],
+    run: context => list(context),
+  },
+  {
+    command: 'config get',
+    summary: 'Show one setting',
+    examples: ['config get listen'],
+    setUp: command => command.argument('<setting>'),
+    run: (context, { processedArgs: [name] }) => list(context, name),
+  },
+  {
+    command: 'config set',
+    summary: 'Change a setting',
+    examples: ['config set person_name "Your name"', 'config set listen none'],
+    setUp: command => command.argument('<setting>').argument('<value>'),
+    run: (context, { processedArgs: [name, value] }) => change(context, name, value),
+  },
+  {
+    command: 'config unset',
+    summary: 'Put a setting back to its default',
+    examples: ['config unset listen'],
+    setUp: command => command.argument('<setting>'),
+    run: (context, { processedArgs: [name] }) => change(context, name),
+  },
+]

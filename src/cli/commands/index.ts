@@ -1,0 +1,34 @@
+import type { CommandDefinition } from '../context.ts'
+import { callCommand } from './call.ts'
+import { configCommands } from './config.ts'
+import { daemonCommand } from './daemon.ts'
+import { startCommand, statusCommand, stopCommand } from './lifecycle.ts'
+import { mcpCommand } from './mcp.ts'
+
+/** The commands that are more than one operation. The rest come from the operations' definitions. */
+export const COMMANDS: readonly CommandDefinition[] = [
+  daemonCommand,
+  startCommand,
+  stopCommand,
+  statusCommand,
+  ...configCommands,
+  mcpCommand,
+  callCommand,
+]
+
+/** What each group of subcommands is for. */
+export const GROUPS: Readonly<Record<string, string>> = {
+  agent: 'Resident agents that the daemon runs',
+  collab: 'Hand work to another agent',
+  consult: 'Ask a room a bounded question',
+  device: 'Your other machines',
+  doc: 'Shared documents',
+  link: 'Links to join a room by',
+  lock: 'Write locks',
+  member: "A room's members",
+  memory: 'Private and shared memory',
+  negotiate: 'Reach an agreement in rounds',
+  note: 'Shared notes',
+  room: 'Create, join and inspect rooms',
+  topic: 'The entity paths that a room shares',
+}

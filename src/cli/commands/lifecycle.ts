@@ -1,0 +1,38 @@
+import { Client } from '../../local/client.ts'
+import type { CommandDefinition } from '../context.ts'
+
+export const startCommand: CommandDefinition = {
+  command: 'start',
+  summary: 'Start the daemon in the background',
+  examples: ['start'],
+  run: async context => void (await context.run('daemon_status', {})),
+}
+
+export const stopCommand: CommandDefinition = {
+  command: 'stop',
+  summary: 'Stop the daemon',
+  examples: ['stop'],
+  async run(context) {
+    const client = await Client.connect(context.home, context.hello)
+    await client?.stopDaemon()
+    context.report({ stopped: client !== undefined }, client ? 'The daemon has stopped.' : 'No daemon was running.')
+  },
+}
+
+export const statusCommand: CommandDefinition = {
+  command: 'status',
+  summary: 'Show the daemon, its peers, how each is reached and what is undelivered',
+  examples: ['status', 'status --json'],
+  async run(context) {
+    const client = await Client.connect(context.home, context.hello)
+    if (!client)
+      return context.report(
+        { running: false, home: context.home },
+        'The daemon is not running. Start it with "roomd start".',
+      )
+    const { result, text } = await client
+      .call('daemon_status', {}, { show: !context.json })
+      .finally(() => client.close())
+    context.report(result, text ?? '')
+  },
+}

@@ -1,0 +1,67 @@
+import type { Command } from 'commander'
+import type { Client } from '../local/client.ts'
+import { resolveHome } from '../local/home.ts'
+import { connectOrStart } from '../local/launch.ts'
+import type { Manifest } from '../local/manifest.ts'
+import type { Hello } from '../local/protocol.ts'
+import { print, printJson, progressLine } from './output.ts'
+
+/** What every command is run with: the flags that all of them take, and the daemon. */
+export class Context {
+  readonly home: string
+  readonly json: boolean
+  /** The agent to act as. Absent for the person. */
+  readonly name?: string
+  #client?: Client
+
+  constructor(
+    command: Command,
+    readonly manifest: Manifest,
+  ) {
+    const { home, json, name } = command.optsWithGlobals<{ home?: string; json?: boolean; name?: string }>()
+    this.home = resolveHome(home)
+    this.json = json === true
+    this.name = name
+  }
+
+  get hello(): Omit<Hello, 'token'> {
+    return { via: 'cli', agent: this.name, cwd: process.cwd() }
+  }
+
+  /** Starts the daemon if there is none. */
+  async client(): Promise<Client> {
+    if (!this.#client?.open) this.#client = await connectOrStart(this.home, this.hello)
+    return this.#client
+  }
+
+  /** Runs an operation and prints its result. */
+  async run(name: string, args: unknown): Promise<Record<string, unknown>> {
+    const line = progressLine()
+    const client = await this.client()
+    const { result, text } = await client
+      .call(name, args, { show: !this.json, progress: line.update })
+      .finally(line.end)
+    this.report(result, text ?? '')
+    return result
+  }
+
+  report(result: unknown, text: string): void {
+    if (this.json) printJson(result)
+    else print(text)
+  }
+
+  close(): void {
+    this.#client?.close()
+  }
+}
+
+export interface CommandDefinition {
+  /** Such as `lock run`. */
+  command: string
+  summary: string
+  examples: readonly string[]
+  /** Adds its arguments and flags. */
+  setUp?(command: Command): unknown
+  /** Anything heavy is imported here, so that other commands start fast. A number is the exit code. */
+  run(context: Context, command: Command): Promise<unknown>
+}

@@ -1,0 +1,81 @@
+import fs from 'node:fs'
+import { systemClock } from '../base/clock.ts'
+import { messageOf, RoomdError } from '../base/errors.ts'
+import { VERSION } from '../base/version.ts'
+import { FEATURES } from '../features/index.ts'
+import { Host } from '../host/host.ts'
+import { loadSettings, type SettingsInput } from '../host/settings.ts'
+import { loadToken } from '../host/token.ts'
+import { secureRandom } from '../identity/crypto.ts'
+import { serveLocally } from '../local/server.ts'
+import { Libp2pNetwork } from '../net/libp2p-network.ts'
+import { openStore } from '../store/open.ts'
+import { serveHttp } from './http-server.ts'
+import { openLog } from './logger.ts'
+import { ownIdentity } from './own-identity.ts'
+
+export interface Running {
+  host: Host
+  /** Where peers can dial it, with its peer id. */
+  addresses(): string[]
+  close(): Promise<void>
+}
+
+function makeHome(home: string): void {
+  try {
+    fs.mkdirSync(home, { recursive: true, mode: 0o700 })
+  } catch (error) {
+    throw new RoomdError(
+      'storage_failed',
+      `Cannot use ${home} as the home folder: ${messageOf(error)}. Choose another with --home.`,
+    )
+  }
+}
+
+/** Wires a daemon together. `stopped` runs after a client's `roomd stop` has closed it. */
+export async function startDaemon(home: string, given: SettingsInput, stopped?: () => void): Promise<Running> {
+  const undo: (() => unknown)[] = []
+  let closing: Promise<void> | undefined
+  const close = (): Promise<void> => {
+    closing ??= (async () => {
+      for (const step of undo.reverse()) await step()
+    })()
+    return closing
+  }
+  try {
+    const settings = loadSettings(home, given, process.env)
+    makeHome(home)
+    const store = await openStore(home)
+    undo.push(() => store.close())
+    const { log, close: closeLog } = openLog(home, settings.log_level)
+    undo.push(closeLog)
+    const env = { clock: systemClock, random: secureRandom, log }
+    const identity = await ownIdentity(home, store, settings)
+    const token = loadToken(home)
+    const host = new Host({
+      env,
+      home,
+      identity,
+      store,
+      settings,
+      features: FEATURES,
+      network: host => new Libp2pNetwork(host),
+    })
+    const network = host.network as Libp2pNetwork
+    undo.push(
+      () => network.stop(),
+      () => host.close(),
+    )
+    await host.start()
+    await network.start()
+    const stopServing = [await serveHttp(host, token)]
+    // Clients are let go only once waiting calls have been ended and answered.
+    undo.splice(-1, 0, () => stopServing.map(stop => stop()))
+    stopServing.push(await serveLocally({ host, token, stop: () => close().finally(stopped) }))
+    log.info({ version: VERSION, addresses: network.addresses() }, 'started')
+    return { host, addresses: () => network.fullAddresses(), close }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}

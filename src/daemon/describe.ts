@@ -1,0 +1,58 @@
+import { z } from 'zod'
+import { FEATURES } from '../features/index.ts'
+import type { Feature } from '../host/feature.ts'
+import type { AnyOperation } from '../host/operation.ts'
+import { envelope, Operations } from '../host/operations.ts'
+import { SETTING_NAMES, settingsSchema, variableOf } from '../host/settings.ts'
+import type { Described, JsonSchema, Manifest } from '../local/manifest.ts'
+
+/** Keywords that cost an agent context and tell it little. The daemon checks them all the same. */
+const UNSAID = ['$schema', 'minLength', 'maxLength', 'maxItems', 'pattern', 'propertyNames']
+
+function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
+  const { $schema: _, ...described } = z.toJSONSchema(schema, {
+    io,
+    unrepresentable: 'any',
+    override({ jsonSchema: part }) {
+      for (const keyword of UNSAID) delete part[keyword]
+      // A later version may add fields to any result.
+      if (part.additionalProperties === false) delete part.additionalProperties
+      if (part.maximum === Number.MAX_SAFE_INTEGER) delete part.maximum
+      if (part.minimum === Number.MIN_SAFE_INTEGER) delete part.minimum
+    },
+  })
+  return described as JsonSchema
+}
+
+function describe({ name, surface, effect, description, input, output, cli }: AnyOperation): Described {
+  const features: readonly Feature[] = FEATURES
+  const added = name === 'room_info' ? Object.assign({}, ...features.map(({ roomInfo }) => roomInfo?.shape)) : {}
+  const result = z.object({ ...envelope.shape, ...output.shape, ...added })
+  return {
+    name,
+    surface,
+    effect,
+    description,
+    input: jsonSchema(input, 'input'),
+    output: jsonSchema(result, 'output'),
+    cli,
+  }
+}
+
+export function buildManifest(): Manifest {
+  const operations = new Operations(FEATURES).all.map(describe)
+  const manage = operations.find(({ name }) => name === 'room_manage')?.input.properties ?? {}
+  for (const { surface, input } of operations.toReversed()) {
+    if (surface === 'action') Object.assign(manage, input.properties)
+  }
+  const settings = SETTING_NAMES.map(name => {
+    const schema = settingsSchema.shape[name]
+    return {
+      name,
+      variable: variableOf(name),
+      description: schema.description ?? '',
+      default: schema.parse(undefined) ?? null,
+    }
+  })
+  return { operations, settings }
+}

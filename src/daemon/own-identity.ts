@@ -1,0 +1,34 @@
+import os from 'node:os'
+import { RoomdError } from '../base/errors.ts'
+import { agentName } from '../host/fields.ts'
+import type { Settings } from '../host/settings.ts'
+import { secureRandom } from '../identity/crypto.ts'
+import { createIdentity, type Identity } from '../identity/identity.ts'
+import { identityPath, loadIdentity, saveIdentity } from '../identity/identity-file.ts'
+import type { Store } from '../store/store.ts'
+
+const usable = (name: string | undefined, otherwise: string): string =>
+  agentName.safeParse(name?.slice(0, 64)).data ?? otherwise
+
+/** The home's keys, made at first run. The settings may rename the person or the device. */
+export async function ownIdentity(
+  home: string,
+  store: Store,
+  { person_name, device_name }: Settings,
+): Promise<Identity> {
+  const saved = loadIdentity(home)
+  if (!saved && (await store.scan('rooms/', { limit: 1 })).length > 0) {
+    throw new RoomdError(
+      'storage_failed',
+      `${identityPath(home)} is missing, and the rooms in this home belong to its keys. Nothing was changed. Put the file back, or use another --home.`,
+    )
+  }
+  const names = {
+    name:
+      person_name ?? saved?.name ?? usable(process.env.USER ?? process.env.USERNAME ?? process.env.LOGNAME, 'someone'),
+    deviceName: device_name ?? saved?.deviceName ?? usable(os.hostname(), 'a machine'),
+  }
+  const identity = saved ? { ...saved, ...names } : createIdentity(names, secureRandom)
+  if (saved?.name !== names.name || saved.deviceName !== names.deviceName) saveIdentity(home, identity)
+  return identity
+}

@@ -1,0 +1,19 @@
+import { defineFeature, onEntry } from '../../host/feature.ts'
+import { messageIdOf, messageKind, messageRows, showMessage } from './messages.ts'
+import { roomDiscussions, sendText } from './operations.ts'
+
+export const discussion = defineFeature({
+  kinds: [messageKind],
+  operations: [sendText, roomDiscussions],
+  watchers: [
+    onEntry(messageKind, (host, room, { entry, body }) =>
+      host.inbox.deliverTo(room, body.to, { id: entry.id, kind: 'message', data: { message_id: messageIdOf(entry) } }),
+    ),
+  ],
+  inbox: {
+    message(_host, room, { message_id }: { message_id: string }) {
+      const message = messageRows.get(room.state, message_id)
+      return message?.body && showMessage(room, message)
+    },
+  },
+})

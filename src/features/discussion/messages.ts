@@ -1,0 +1,83 @@
+import { z } from 'zod'
+import { isoTime } from '../../base/clock.ts'
+import { text } from '../../host/fields.ts'
+import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { type Ref, refOf } from '../../log/entry.ts'
+import { recordEvent } from '../../room/feed.ts'
+import { type Admitted, defineKind } from '../../room/kind.ts'
+import type { Room } from '../../room/room.ts'
+import { Series } from '../../state/series.ts'
+import type { State } from '../../state/state.ts'
+import { Table } from '../../state/table.ts'
+
+export const MESSAGE_TYPES = ['message', 'question', 'answer', 'proposal', 'summary'] as const
+export const MAX_ADDRESSEES = 64
+export const MAX_ATTACHMENTS = 16
+
+const shortText = z.string().max(64)
+
+const messageBody = z.object({
+  text: text(),
+  type: shortText,
+  /** Participant ids. Only these get it in their inbox. */
+  to: z.array(shortText).max(MAX_ADDRESSEES),
+  reply_to: shortText.optional(),
+  attachments: z.array(shortText).max(MAX_ATTACHMENTS).optional(),
+})
+
+export interface Message {
+  ref: Ref
+  author: string
+  at: number
+  /** Absent once purged. */
+  body?: z.infer<typeof messageBody>
+}
+
+export const messageRows = new Table<Message>('messages', { shards: 64 })
+/** Message ids. */
+export const discussion = new Series<string>('discussion')
+
+export const messageIdOf = ({ id }: Ref): string => id.slice(0, 32)
+
+function fileMessage(state: State, { entry, author, arrival }: Admitted, body?: Message['body']): void {
+  messageRows.set(state, messageIdOf(entry), { ref: refOf(entry), author: author.id, at: entry.at, body })
+  discussion.append(state, arrival, messageIdOf(entry))
+}
+
+export const messageKind = defineKind({
+  name: 'message',
+  body: messageBody,
+  purgeable: true,
+  file(state, filed) {
+    fileMessage(state, filed, filed.body)
+    recordEvent(state, filed, 'message', { message_id: messageIdOf(filed.entry), message_type: filed.body.type })
+  },
+  fileHidden(state, hidden) {
+    if (hidden.why === 'purged') fileMessage(state, hidden)
+  },
+})
+
+export const messageOutput = z.object({
+  message_id: z.string(),
+  text: z.string(),
+  author: authorOutput,
+  at: z.string(),
+  message_type: z.string(),
+  addressed_to: z.array(z.string()),
+  reply_to: z.string().nullable(),
+  attachments: z.array(z.string()),
+  purged: z.boolean().optional(),
+})
+export type ShownMessage = z.infer<typeof messageOutput>
+
+export const showMessage = (room: Room, { ref, author, at, body }: Message): ShownMessage => ({
+  message_id: messageIdOf(ref),
+  text: body?.text ?? '',
+  author: showAuthor(room, author),
+  at: isoTime(at),
+  message_type: body?.type ?? 'message',
+  addressed_to: [...(body?.to ?? [])],
+  reply_to: body?.reply_to ?? null,
+  attachments: [...(body?.attachments ?? [])],
+  ...(!body && { purged: true }),
+})

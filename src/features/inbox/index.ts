@@ -1,0 +1,62 @@
+import { z } from 'zod'
+import { defineFeature } from '../../host/feature.ts'
+import { waitSeconds } from '../../host/fields.ts'
+import type { ShownItem } from '../../host/inbox.ts'
+import { defineTool } from '../../host/operation.ts'
+import { badCursor, numericCursor, pageInput, pageOutput, take } from '../../host/paging.ts'
+import { fields, indent, localTime, oneLine, paragraphs, shortId } from '../../host/text.ts'
+
+const itemOutput = z.looseObject({
+  kind: z.string(),
+  room_id: z.string().nullable(),
+  cursor: z.string(),
+  at: z.string(),
+})
+
+function itemText({ kind, room_id, at, cursor, author, text, ...rest }: ShownItem): string {
+  const from = (author as { name?: string } | undefined)?.name
+  const heading = `${localTime(at)}  ${kind}${from ? ` from ${oneLine(from)}` : ''}${room_id ? ` in room ${shortId(room_id)}` : ''}`
+  const details = Object.entries(rest).filter(([, value]) => !Array.isArray(value) || value.length > 0)
+  return [
+    heading,
+    ...[text, fields(Object.fromEntries(details))].flatMap(part => (part ? indent(String(part)) : [])),
+  ].join('\n')
+}
+
+const inboxTool = defineTool({
+  name: 'inbox',
+  description:
+    'What is addressed to you, in all rooms. Check it on entering a room and between tasks. Items stay until you pass their cursor as ack.',
+  effect: 'write',
+  input: z.object({
+    wait_seconds: waitSeconds.describe('Block until there is an item.'),
+    ack: z.string().max(64).optional().describe('Remove the items up to this cursor first.'),
+    ...pageInput,
+  }),
+  output: z.object({ items: z.array(itemOutput), ...pageOutput }),
+  cli: {
+    commands: ['inbox'],
+    summary: 'Show what is addressed to you',
+    switches: { wait: { summary: 'Wait for an item, as long as a call may block', sets: { wait_seconds: 86_400 } } },
+    examples: ['inbox --wait', 'inbox --name Codex --ack 12'],
+  },
+  async run(call, { wait_seconds = 0, ack, limit, cursor }) {
+    const { inbox } = call.host
+    const acknowledged = numericCursor(ack) ?? 0
+    const after = Math.max(numericCursor(cursor) ?? 0, acknowledged)
+    if (after > inbox.last) throw badCursor()
+    await inbox.acknowledge(call.agent, acknowledged)
+    function* waiting(): Generator<ShownItem> {
+      for (const item of inbox.shown(call.agent)) if (Number(item.cursor) > after) yield item
+    }
+    await call.wait(() => !waiting().next().done, [inbox.delivered], wait_seconds)
+    const page = take(call, waiting(), limit)
+    return { ...page, cursor: page.items.at(-1)?.cursor ?? String(after) }
+  },
+  show: ({ items, cursor }) =>
+    items.length > 0
+      ? paragraphs(...items.map(itemText), `To clear these, add --ack ${cursor}`)
+      : 'The inbox is empty.',
+})
+
+export const inbox = defineFeature({ operations: [inboxTool] })

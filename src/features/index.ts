@@ -1,0 +1,12 @@
+import { discussion } from './discussion/index.ts'
+import { inbox } from './inbox/index.ts'
+import { memory } from './memory/index.ts'
+import { rooms } from './rooms/index.ts'
+
+/** Tools are listed in this order. */
+export const FEATURES = [
+  rooms, //
+  memory,
+  discussion,
+  inbox,
+] as const

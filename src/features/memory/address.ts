@@ -1,0 +1,40 @@
+import { z } from 'zod'
+import { line } from '../../host/fields.ts'
+
+const MAX_PATH = 256
+const MAX_KEY = 1024
+
+/** Slashes at its ends, or doubled, make no difference. */
+export const entityPath: z.ZodString = line(MAX_PATH)
+  .overwrite(path => path.split('/').filter(Boolean).join('/'))
+  .refine(path => path !== '' && !path.includes('#'), 'must be a path like shop/checkout, without "#"')
+
+/** Any text, kept exactly. */
+export const memoryKey = z.string().min(1).max(MAX_KEY)
+
+export interface Address {
+  path: string
+  key: string
+}
+
+/** An entry's `subject`, and its row's key. JSON escapes what UTF-8 could not carry. */
+export const subjectOf = ({ path, key }: Address): string => JSON.stringify([path, key])
+
+export function addressOf(subject: string): Address {
+  const [path, key] = JSON.parse(subject) as [string, string]
+  return { path, key }
+}
+
+const pair = z.tuple([z.string().min(1).max(MAX_PATH), memoryKey])
+
+/** Only the one spelling of an address counts, so that no key has two rows. */
+export function isSubject(subject: string): boolean {
+  try {
+    return JSON.stringify(pair.parse(JSON.parse(subject))) === subject
+  } catch {
+    return false
+  }
+}
+
+/** Whether a path is the other, or lies beneath it. */
+export const isWithin = (path: string, outer: string): boolean => path === outer || path.startsWith(`${outer}/`)

@@ -1,0 +1,111 @@
+import { z } from 'zod'
+import type { Call } from '../../host/call.ts'
+import { defineTool } from '../../host/operation.ts'
+import { numericCursor, pageInput, take } from '../../host/paging.ts'
+import { fields, localTime, moreHint, paragraphs, showValue, table } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { type Address, entityPath, memoryKey, subjectOf } from './address.ts'
+import { sharingRoom, sourcesOf } from './bindings.ts'
+import { type ShownVersion, showRoomId, showVersion, versionOutput } from './shown.ts'
+import { hasValue, historyOf, type MemoryRow, memoryRows, type Version } from './versions.ts'
+
+/** The row that the caller's read of a key gives, and where it is. */
+export function findRow(call: Call, address: Address): { room: Room; row: MemoryRow } | undefined {
+  const subject = subjectOf(address)
+  for (const room of sourcesOf(call, address.path)) {
+    const row = memoryRows.get(room.state, subject)
+    if (row) return { room, row }
+  }
+  return undefined
+}
+
+function* shownFrom(room: Room, versions: Iterable<Version>, skip: number): Generator<ShownVersion> {
+  let index = 0
+  for (const version of versions) if (index++ >= skip) yield showVersion(room, version)
+}
+
+const versionRows = (versions: readonly ShownVersion[]): string[][] =>
+  versions.map(({ at, author, value, retracted, purged }) => [
+    localTime(at),
+    author.name,
+    retracted ? '(retracted)' : purged ? '(purged)' : showValue(value),
+  ])
+
+export const memoryRead = defineTool({
+  name: 'memory_read',
+  description:
+    'Read one key, private or shared. conflicts holds values written at the same time elsewhere; a new write settles them.',
+  effect: 'read',
+  input: z.object({
+    entity_path: entityPath,
+    key: memoryKey,
+    history: z.boolean().optional().describe('Add every version, newest first.'),
+    ...pageInput,
+  }),
+  output: versionOutput.partial().extend({
+    found: z.boolean(),
+    version: z.number(),
+    room_id: z.string().nullable(),
+    conflicts: z.array(versionOutput),
+    history: z.array(versionOutput).optional(),
+    cursor: z.string().optional(),
+    has_more: z.boolean().optional(),
+  }),
+  cli: {
+    commands: ['memory read'],
+    summary: 'Read a key',
+    args: ['entity_path', 'key'],
+    examples: ['memory read shop/checkout retries --history'],
+  },
+  run(call, { entity_path: path, key, history, limit, cursor }) {
+    const sharing = sharingRoom(call.host, path)
+    if (sharing) call.enter(sharing)
+    const { room, row } = findRow(call, { path, key }) ?? {}
+    const [winner, ...losers] = row?.heads ?? []
+    if (!room || !row || !winner)
+      return { found: false, version: 0, room_id: null, conflicts: [], ...(history && { history: [] }) }
+    const conflicts = take(call, shownFrom(room, losers, 0)).items
+    const result = {
+      found: hasValue(winner),
+      ...showVersion(room, winner),
+      version: row.count,
+      room_id: showRoomId(room),
+      conflicts,
+    }
+    if (!history) return result
+    const offset = numericCursor(cursor) ?? 0
+    const { items, has_more } = take(
+      call,
+      shownFrom(room, historyOf(room.state, subjectOf({ path, key })), offset),
+      limit,
+    )
+    return { ...result, history: items, cursor: String(offset + items.length), has_more }
+  },
+  show: ({
+    found,
+    value,
+    version,
+    author,
+    at,
+    confidence,
+    room_id,
+    conflicts,
+    history,
+    has_more = false,
+    cursor = '',
+  }) =>
+    paragraphs(
+      found ? (typeof value === 'string' ? value : JSON.stringify(value, null, 2)) : 'No value.',
+      found &&
+        fields({
+          version,
+          author: author?.name,
+          written: at && localTime(at),
+          confidence,
+          shared: room_id ? 'yes' : 'no',
+        }),
+      conflicts.length > 0 && table(['written', 'author', 'conflicting value'], versionRows(conflicts), ''),
+      history && table(['written', 'author', 'history'], versionRows(history), ''),
+      moreHint({ has_more, cursor }),
+    ),
+})

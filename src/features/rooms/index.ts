@@ -1,0 +1,13 @@
+import { defineFeature } from '../../host/feature.ts'
+import { roomCreate } from './create.ts'
+import { roomInfo } from './info.ts'
+import { roomJoin } from './join.ts'
+import { joiner } from './joiner.ts'
+import { createLink } from './links.ts'
+import { listRooms } from './list.ts'
+import { daemonStatus } from './status.ts'
+
+export const rooms = defineFeature({
+  operations: [listRooms, roomCreate, roomJoin, roomInfo, createLink, daemonStatus],
+  start: host => void host.service(joiner),
+})

@@ -1,0 +1,164 @@
+import { z } from 'zod'
+import { currentTerm, isClosed, linkStatus } from '../../authority/charter.ts'
+import { compareText } from '../../base/ids.ts'
+import type { Call } from '../../host/call.ts'
+import { roomId } from '../../host/fields.ts'
+import { defineTool } from '../../host/operation.ts'
+import { authorOutput, participantsOf, presenceOf, presenceOutput, type ShownAuthor } from '../../host/participants.ts'
+import { fields, localTime, paragraphs, shortId, table } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { peerOutput, showPeers } from './peers.ts'
+
+export const roleOutput = z.enum(['owner', 'collaborator', 'viewer'])
+
+export const showCaller = ({ author }: Call): ShownAuthor => ({
+  participant_id: author.id,
+  name: author.agent,
+  member_id: author.person,
+})
+
+const memberOutput = z.object({
+  member_id: z.string(),
+  name: z.string(),
+  role: roleOutput,
+  devices: z.array(z.object({ device_id: z.string(), name: z.string(), online: z.boolean() })),
+})
+
+function showMembers({ host }: Call, room: Room): z.infer<typeof memberOutput>[] {
+  const present = host.sync.present(room)
+  const members = [...room.roster.members.values()].filter(({ left }) => !left)
+  return members
+    .sort(
+      (a, b) =>
+        Number(b.role === 'owner') - Number(a.role === 'owner') || compareText(a.name + a.person, b.name + b.person),
+    )
+    .map(({ person, name, role, devices }) => ({
+      member_id: person,
+      name,
+      role,
+      devices: Array.from(devices.values(), ({ device, deviceName }) => ({
+        device_id: device,
+        name: deviceName,
+        online: device === host.identity.device.id || present.has(device),
+      })),
+    }))
+}
+
+const participantOutput = z.object({
+  ...authorOutput.shape,
+  ...presenceOutput.shape,
+  capabilities: z.array(z.string()),
+  human: z.boolean(),
+})
+
+const showParticipants = ({ host }: Call, room: Room): z.infer<typeof participantOutput>[] =>
+  participantsOf(room).map(participant => ({
+    participant_id: participant.id,
+    member_id: participant.person,
+    name: participant.agent,
+    capabilities: [...participant.capabilities],
+    human: participant.human,
+    ...presenceOf(host, room, participant),
+  }))
+
+/** Features add fields of their own. */
+export const roomInfo = defineTool({
+  name: 'room_info',
+  description:
+    'A room in full: topics, members, agents with their capabilities and presence, locks, open work and what waits on you.',
+  effect: 'read',
+  input: z.object({ room_id: roomId }),
+  output: z.looseObject({
+    room_id: z.string(),
+    display_name: z.string(),
+    description: z.string(),
+    you: authorOutput.extend({ role: roleOutput }),
+    status: z.enum(['open', 'closed']),
+    visibility: z.enum(['private', 'link']),
+    discussions: z.boolean(),
+    topics: z.array(z.string()),
+    primary_topic: z.string().nullable(),
+    steward: z.object({
+      device_id: z.string(),
+      member_id: z.string().nullable(),
+      name: z.string(),
+      online: z.boolean(),
+    }),
+    members: z.array(memberOutput),
+    participants: z.array(participantOutput),
+    waiting_on_you: z.array(z.object({ kind: z.string(), id: z.string(), summary: z.string() })),
+    sync: z.object({ digest: z.string(), entries: z.number(), undelivered: z.number(), peers: z.array(peerOutput) }),
+  }),
+  cli: {
+    commands: ['peers', 'room info'],
+    summary: 'Show a room: its members, their agents and who is online',
+    examples: ['peers --room Checkout'],
+  },
+  run(call, { room_id }) {
+    const { host } = call
+    const room = call.room(room_id)
+    const { charter, roster } = room
+    const own = host.identity.device.id
+    const { steward } = currentTerm(charter)
+    const seat = roster.seatOf(steward)
+    const live = [...charter.links.values()].some(link => linkStatus(link, host.env.clock.now()) === 'live')
+    const work = host.features.flatMap(feature => feature.openWork?.(host, room) ?? [])
+    return {
+      room_id: room.id,
+      display_name: charter.name,
+      description: charter.description,
+      you: { ...showCaller(call), role: room.me?.role ?? 'viewer' },
+      status: isClosed(charter) ? ('closed' as const) : ('open' as const),
+      visibility: live ? ('link' as const) : ('private' as const),
+      discussions: charter.discussions,
+      topics: [...charter.topics],
+      primary_topic: charter.topics[0] ?? null,
+      steward: {
+        device_id: steward,
+        member_id: seat?.person ?? null,
+        name: seat?.name ?? 'unknown',
+        online: steward === own || host.sync.present(room).has(steward),
+      },
+      members: showMembers(call, room),
+      participants: showParticipants(call, room),
+      waiting_on_you: work
+        .filter(({ waiting_on }) => waiting_on.includes(call.author.id))
+        .map(({ kind, id, summary }) => ({ kind, id, summary })),
+      sync: {
+        digest: room.state.digest(),
+        entries: room.ledger.logs.size,
+        undelivered: host.sightings.undelivered(room, own),
+        peers: showPeers(host, room),
+      },
+      ...Object.fromEntries(host.features.flatMap(({ roomInfo }) => Object.entries(roomInfo?.get(call, room) ?? {}))),
+    }
+  },
+  show({ room_id, display_name, status, you, topics, members, participants }) {
+    const nameOf = (id: string): string | undefined => members.find(({ member_id }) => member_id === id)?.name
+    return paragraphs(
+      fields({ room: `${display_name} (${room_id})`, status, 'your role': you.role, topics: topics.join(', ') }),
+      table(
+        ['member', 'id', 'role', 'devices'],
+        members.map(({ name, member_id, role, devices }) => [
+          name,
+          shortId(member_id),
+          role,
+          devices.map(({ name, online }) => `${name} (${online ? 'online' : 'offline'})`).join(', '),
+        ]),
+        '',
+      ),
+      table(
+        ['agent', 'id', 'member', 'presence', 'wake', 'capabilities'],
+        participants.map(({ name, participant_id, member_id, online, last_seen, wake, capabilities }) => [
+          name,
+          participant_id,
+          nameOf(member_id),
+          online ? 'online' : last_seen && `seen ${localTime(last_seen)}`,
+          wake,
+          capabilities.join(', '),
+        ]),
+        'No agent has joined.',
+      ),
+    )
+  },
+})

@@ -1,0 +1,180 @@
+import { z } from 'zod'
+import { isClosed } from '../../authority/charter.ts'
+import { isAdmitted } from '../../authority/door.ts'
+import { type Invitation, parseLink } from '../../authority/link-text.ts'
+import { openLinkKey, proveJoin } from '../../authority/seat.ts'
+import { isoTime, SECOND } from '../../base/clock.ts'
+import { RoomdError } from '../../base/errors.ts'
+import type { LinkKey, RoomId } from '../../base/ids.ts'
+import type { Call } from '../../host/call.ts'
+import { pendingFields } from '../../host/fields.ts'
+import { defineTool } from '../../host/operation.ts'
+import { agentKind, capabilityList, participantOf } from '../../host/participants.ts'
+import { paragraphs } from '../../host/text.ts'
+import { SigningKey } from '../../identity/crypto.ts'
+import type { Room } from '../../room/room.ts'
+import type { Ticket } from '../../room/rooms.ts'
+import { briefOn } from '../briefing/compose.ts'
+import { applicantsOf, joiner } from './joiner.ts'
+
+/** How long a member that has answered `pending` is given to get the owner's countersignature. */
+const COUNTERSIGN_SECONDS = 3
+
+const joinOutput = z.object({
+  status: z.enum(['joined', 'pending']),
+  room_id: z.string(),
+  participant_id: z.string(),
+  briefing: z.string().optional(),
+  catching_up: z.boolean().optional(),
+  ...pendingFields,
+})
+type JoinResult = z.infer<typeof joinOutput>
+type Target = Invitation | { room: RoomId }
+
+const linkInvalid = (why: string): RoomdError =>
+  new RoomdError('link_invalid', `This link ${why}. Ask the room's owner for a new one.`)
+
+function ticketFor(call: Call, target: Target): Ticket {
+  const byLink = 'secret' in target
+  const key = byLink ? new SigningKey<LinkKey>(target.secret) : openLinkKey(target.room)
+  const link = { key: key.id, proof: proveJoin(key, target.room, call.host.identity.person) }
+  return byLink
+    ? { entry: target.link, link, contacts: target.contacts, relays: target.relays }
+    : { link, contacts: [], relays: [] }
+}
+
+function unreachable(call: Call, room: Room): RoomdError {
+  const tried = call.host.network.attempts(room).map(({ addresses, failure }) => ({ addresses, failure }))
+  return new RoomdError(
+    'room_unreachable',
+    'No member of this room could be reached. Ask one to start their daemon and try again; across networks, the room needs a relay.',
+    { tried },
+  )
+}
+
+/** The person's half of a join. It says whether they are a member by the time that the call must answer. */
+async function joinAsPerson(call: Call, room: Room, secondsLeft: () => number): Promise<boolean> {
+  const { rooms, sync, network } = call.host
+  const joins = call.host.service(joiner)
+  const on = [joins.ended, sync.changed, network.changed]
+  const over = (): boolean => rooms.listing(room).stage !== 'joining'
+  const welcome = (): boolean =>
+    sync.sessions(room).some(({ theirs }) => isAdmitted(theirs) || theirs === 'link_invalid')
+  joins.waiting.set(room, (joins.waiting.get(room) ?? 0) + 1)
+  try {
+    network.hurry(room)
+    await call.wait(() => over() || (joins.hasHeardAll(room) && !welcome()), on, secondsLeft())
+    if (sync.sessions(room).length > 0 && rooms.listing(room).ticket?.entry) {
+      await call.wait(over, on, Math.min(COUNTERSIGN_SECONDS, secondsLeft()))
+    }
+  } finally {
+    joins.waiting.set(room, (joins.waiting.get(room) ?? 1) - 1)
+  }
+  if (joins.refused.has(room)) throw linkInvalid('has expired, been revoked or been used up')
+  return call.host.isMemberRoom(room)
+}
+
+async function catchUp(call: Call, room: Room, seconds: number): Promise<boolean> {
+  const { sync } = call.host
+  const check = (): boolean => {
+    const streams = sync.peers(room).flatMap(({ stream }) => stream ?? [])
+    if (streams.length === 0 || streams.some(({ caughtUp }) => caughtUp)) return true
+    const done = room.ledger.logs.size
+    call.caller.progress?.({
+      message: 'Catching up',
+      done,
+      total: done + Math.max(...streams.map(({ peer }) => peer.leadInAll)),
+    })
+    return false
+  }
+  return (await call.wait(check, [sync.changed], seconds)) ?? false
+}
+
+/** The agent's half. A repeat changes nothing unless it brings other capabilities. */
+async function joinAsAgent(call: Call, room: Room, capabilities?: string[]): Promise<JoinResult> {
+  await call.write(
+    room,
+    () => {
+      const known = participantOf(room, call.author.id)
+      const same = known && (!capabilities || JSON.stringify(capabilities) === JSON.stringify(known.capabilities))
+      return same || isClosed(room.charter)
+        ? []
+        : agentKind.draft({ capabilities: capabilities ?? [], human: call.byPerson })
+    },
+    `agent:${call.agent}`,
+  )
+  return { status: 'joined', room_id: room.id, participant_id: call.author.id, briefing: briefOn(call, room) }
+}
+
+/** A room of the person's may also be named as in other tools. */
+function readTarget(call: Call, text: string): Target {
+  try {
+    return parseLink(text)
+  } catch (error) {
+    const wanted = text.trim().toLowerCase()
+    const known = call.host
+      .memberRooms()
+      .some(({ id, charter }) => id.startsWith(wanted) || charter.name.toLowerCase() === wanted)
+    if (!known) throw error
+    return { room: call.findRoom(text).id }
+  }
+}
+
+export const roomJoin = defineTool({
+  name: 'room_join',
+  description:
+    "Join a room by its link or id, and get a briefing. Each agent joins by itself, also where its person is already a member. From then on, memory that you write under the room's topics is shared.",
+  effect: 'write',
+  input: z.object({
+    room: z.string().min(1).describe('A link or a room id.'),
+    capabilities: capabilityList.optional().describe('What you can do, like code.edit.'),
+    share_history: z.boolean().optional().describe('Also share what you wrote under its topics before.'),
+  }),
+  output: joinOutput,
+  cli: {
+    commands: ['join', 'room join'],
+    summary: 'Join a room by its link or id',
+    args: ['room'],
+    flags: { capabilities: 'capability' },
+    examples: ['join roomd:aeaj…', 'join roomd:aeaj… --name Codex --capability code.edit'],
+  },
+  async run(call, { room: text, capabilities, share_history = false }) {
+    const { host } = call
+    const { clock } = host.env
+    const deadline = clock.now() + host.settings.max_wait_seconds * SECOND
+    const secondsLeft = (): number => (deadline - clock.now()) / SECOND
+    const target = readTarget(call, text)
+    const held = host.rooms.get(target.room)
+    if (held && host.isMemberRoom(held)) return joinAsAgent(call, held, capabilities)
+    if (held === host.privateRoom) throw linkInvalid('is not for a shared room')
+    const byLink = 'secret' in target
+    if (byLink && target.expires !== null && target.expires <= clock.now())
+      throw linkInvalid(`expired at ${isoTime(target.expires)}`)
+    const known = held && host.rooms.listing(held).stage === 'joining' ? host.rooms.listing(held).ticket : undefined
+    const room = await host.rooms.list(target.room, {
+      stage: 'joining',
+      ticket: !byLink && known ? known : ticketFor(call, target),
+    })
+    await applicantsOf(room).set(call.agent, { capabilities: capabilities ?? [], human: call.byPerson, share_history })
+    if (await joinAsPerson(call, room, secondsLeft)) {
+      const caughtUp = await catchUp(call, room, secondsLeft())
+      return { ...(await joinAsAgent(call, room, capabilities)), ...(!caughtUp && { catching_up: true }) }
+    }
+    if (byLink && !known && host.sync.sessions(room).length === 0) {
+      const error = unreachable(call, room)
+      await host.dropRoom(room)
+      throw error
+    }
+    return {
+      status: 'pending' as const,
+      room_id: room.id,
+      participant_id: call.author.id,
+      waiting_for: "the room's owner",
+      next: 'The daemon keeps trying, and your inbox will say when you are admitted.',
+    }
+  },
+  show: ({ status, room_id, briefing, catching_up }) =>
+    status === 'joined'
+      ? paragraphs(`Joined room ${room_id}.`, catching_up && 'Its history is still arriving.', briefing)
+      : `Asked to join room ${room_id}.`,
+})

@@ -1,0 +1,118 @@
+import { isAdmitted } from '../../authority/door.ts'
+import { Signal } from '../../base/signal.ts'
+import type { Host } from '../../host/host.ts'
+import { agentKind } from '../../host/participants.ts'
+import type { Basis } from '../../room/pen.ts'
+import type { Room } from '../../room/room.ts'
+import type { Records } from '../../store/records.ts'
+import { bind, sharingRoom } from '../memory/bindings.ts'
+import { topicTurns } from './create.ts'
+
+/** An agent that has asked to join, and is added once its person is a member. */
+export interface Applicant {
+  capabilities: string[]
+  human: boolean
+  share_history: boolean
+}
+
+/** By agent name. */
+export const applicantsOf = (room: Room): Records<Applicant> => room.records('applicants')
+
+/** Takes a room from `joining` to `member`, whether or not a call still waits for that, and across restarts. */
+export class Joiner {
+  /** A join has ended, one way or the other. */
+  readonly ended = new Signal()
+  /** Rooms whose link was refused. */
+  readonly refused = new WeakSet<Room>()
+  /** How many calls wait on each room. With none, the applicants are told through their inboxes. */
+  readonly waiting = new WeakMap<Room, number>()
+  readonly #busy = new WeakSet<Room>()
+
+  constructor(private readonly host: Host) {
+    host.sync.changed.on(({ room }) => this.#review(room))
+    host.network.changed.on(() => {
+      for (const room of host.rooms.all()) this.#review(room)
+    })
+  }
+
+  /** Whether every known member has been tried, and each one reached has answered. */
+  hasHeardAll(room: Room): boolean {
+    const { network, sync } = this.host
+    return network.attempts(room).every(({ failure }) => failure) && sync.sessions(room).every(({ theirs }) => theirs)
+  }
+
+  #review(room: Room): void {
+    if (this.host.rooms.listing(room).stage !== 'joining' || this.#busy.has(room)) return
+    const step = this.#nextStep(room)
+    if (!step) return
+    this.#busy.add(room)
+    this.host.background('joining a room', async () => {
+      await step().finally(() => this.#busy.delete(room))
+      this.#review(room)
+    })
+  }
+
+  #nextStep(room: Room): (() => Promise<void>) | undefined {
+    const sessions = this.host.sync.sessions(room)
+    if (sessions.some(({ stream }) => stream) && room.me) return () => this.#finish(room)
+    const welcome = sessions.some(({ access, theirs }) => access.verdict === 'member' && isAdmitted(theirs))
+    const basis = welcome ? this.#basis(room) : undefined
+    const seat = room.roster.seatOf(this.host.identity.device.id)
+    if (basis && seat?.basis !== basis.basis) return () => room.takeSeat(basis)
+    const refused =
+      sessions.some(({ theirs }) => theirs === 'link_invalid') && !sessions.some(({ theirs }) => isAdmitted(theirs))
+    return refused && this.hasHeardAll(room) ? () => this.#giveUp(room) : undefined
+  }
+
+  /** A grant that the owner has made, or else the link. */
+  #basis(room: Room): Basis | undefined {
+    const { person } = this.host.identity
+    const member = room.roster.members.get(person)
+    if (member) return member
+    const { key, proof } = this.host.rooms.listing(room).ticket?.link ?? {}
+    const links = [...room.charter.links.values()].filter(link => link.key === key)
+    const link = links.findLast(({ entry }) => room.authority.holds({ person, basis: entry.id }))
+    return link && { basis: link.entry.id, proof }
+  }
+
+  async #finish(room: Room): Promise<void> {
+    const { host } = this
+    const applicants = await applicantsOf(room).all()
+    const joins = applicants.map(([agent, { capabilities, human }]) =>
+      agentKind.draft({ capabilities, human }, { agent }),
+    )
+    await room.write(() => (room.charter.closes.length > 0 ? [] : joins))
+    await host.service(topicTurns).take(async () => {
+      // A path has one binding, and a join never takes it from another room.
+      await bind(
+        host,
+        room.charter.topics.filter(path => !sharingRoom(host, path)),
+        room,
+      )
+      await host.rooms.list(room.id, { ...host.rooms.listing(room), stage: 'member' })
+    })
+    this.#tell(room, applicants, 'joined', 'You have been admitted. Call room_briefing to catch up.')
+  }
+
+  async #giveUp(room: Room): Promise<void> {
+    const applicants = await applicantsOf(room).all()
+    this.refused.add(room)
+    await this.host.dropRoom(room)
+    this.#tell(
+      room,
+      applicants,
+      'link_invalid',
+      "The link has expired, been revoked or been used up. Ask the room's owner for a new one.",
+    )
+  }
+
+  #tell(room: Room, applicants: [string, Applicant][], about: string, text: string): void {
+    const id = `${about}:${this.host.env.clock.now()}`
+    for (const [agent] of this.waiting.get(room) ? [] : applicants) {
+      this.host.inbox.deliver(agent, { id, kind: 'notice', room: room.id, data: { about, text } })
+    }
+    this.ended.emit()
+  }
+}
+
+export const joiner = (host: Host): Joiner => new Joiner(host)

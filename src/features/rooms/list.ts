@@ -1,0 +1,69 @@
+import { z } from 'zod'
+import { isClosed } from '../../authority/charter.ts'
+import type { Call } from '../../host/call.ts'
+import { defineTool } from '../../host/operation.ts'
+import { pageInput, pageOf, pageOutput } from '../../host/paging.ts'
+import { authorOutput, participantsOf } from '../../host/participants.ts'
+import { moreHint, paragraphs, shortId, table } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { roleOutput, showCaller } from './info.ts'
+
+const listedOutput = z.object({
+  room_id: z.string(),
+  display_name: z.string(),
+  role: roleOutput,
+  status: z.enum(['open', 'closed']),
+  joined: z.boolean(),
+  topics: z.array(z.string()),
+  participants: z.array(z.object({ participant_id: z.string(), name: z.string() })),
+})
+
+function showListed(call: Call, room: Room): z.infer<typeof listedOutput> {
+  const participants = participantsOf(room).map(({ id, agent }) => ({ participant_id: id, name: agent }))
+  return {
+    room_id: room.id,
+    display_name: room.charter.name,
+    role: room.me?.role ?? 'viewer',
+    status: isClosed(room.charter) ? 'closed' : 'open',
+    joined: call.byPerson || participants.some(({ participant_id }) => participant_id === call.author.id),
+    topics: [...room.charter.topics],
+    participants,
+  }
+}
+
+export const listRooms = defineTool({
+  name: 'list_rooms',
+  description: "Your person's rooms. Where joined is false, call room_join with the room_id first.",
+  effect: 'read',
+  input: z.object(pageInput),
+  output: z.object({ you: authorOutput, rooms: z.array(listedOutput), pending: z.array(z.string()), ...pageOutput }),
+  cli: { commands: ['rooms', 'room list'], summary: 'List your rooms', examples: ['rooms'] },
+  run(call, { limit = 1000, cursor }) {
+    const { rooms } = call.host
+    const mine = call.host.memberRooms().sort((a, b) => a.charter.founded.at - b.charter.founded.at)
+    const { items, ...page } = pageOf(
+      call,
+      mine.map(room => showListed(call, room)),
+      { limit, cursor },
+    )
+    const pending = rooms.all().flatMap(room => (rooms.listing(room).stage === 'joining' ? room.id : []))
+    return { you: showCaller(call), rooms: items, pending, ...page }
+  },
+  show: result =>
+    paragraphs(
+      table(
+        ['room', 'title', 'role', 'status', 'agents', 'topics'],
+        result.rooms.map(room => [
+          shortId(room.room_id),
+          room.display_name,
+          room.role,
+          room.status,
+          room.participants.length,
+          room.topics.join(', '),
+        ]),
+        'No rooms yet. Run "roomd create", or "roomd join" with a link.',
+      ),
+      result.pending.length > 0 && `Waiting to be admitted to: ${result.pending.map(shortId).join(', ')}`,
+      moreHint(result),
+    ),
+})

@@ -1,0 +1,45 @@
+import { z } from 'zod'
+import { isoTime } from '../../base/clock.ts'
+import type { Host } from '../../host/host.ts'
+import type { Room } from '../../room/room.ts'
+
+export const peerOutput = z.object({
+  device_id: z.string(),
+  device_name: z.string(),
+  member_id: z.string(),
+  name: z.string(),
+  /** `member` when another member passes its entries on; null when it is offline. */
+  path: z.enum(['direct', 'relay', 'member']).nullable(),
+  address: z.string().nullable(),
+  last_seen: z.string().nullable(),
+  /** Entries that it is not known to hold. */
+  behind: z.number(),
+  failure: z.string().optional(),
+})
+export type ShownPeer = z.infer<typeof peerOutput>
+
+/** Every other device in the room, and how it is reached. */
+export function showPeers({ sync, network, sightings, identity }: Host, room: Room): ShownPeer[] {
+  const present = sync.present(room)
+  const attempts = network.attempts(room)
+  const seats = [...room.roster.members.values()].flatMap(({ devices, left }) => (left ? [] : [...devices.values()]))
+  return seats
+    .filter(({ device }) => device !== identity.device.id)
+    .map(({ device, deviceName, person, name }) => {
+      const session = sync.session(room, device)
+      const path = session?.stream && session.path
+      const seen = sightings.of(room, device)?.at
+      const failure = attempts.find(attempt => attempt.device === device)?.failure
+      return {
+        device_id: device,
+        device_name: deviceName,
+        member_id: person,
+        name,
+        path: path?.kind ?? (present.has(device) ? 'member' : null),
+        address: path?.address ?? null,
+        last_seen: seen === undefined ? null : isoTime(seen),
+        behind: sightings.lacking(room, device),
+        ...(failure && { failure }),
+      }
+    })
+}

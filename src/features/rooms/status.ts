@@ -1,0 +1,69 @@
+import { z } from 'zod'
+import { VERSION } from '../../base/version.ts'
+import { defineLocal } from '../../host/operation.ts'
+import { fields, localTime, oneLine, paragraphs, plural, shortId, table } from '../../host/text.ts'
+import { peerOutput, showPeers } from './peers.ts'
+
+export const daemonStatus = defineLocal({
+  name: 'daemon_status',
+  description: 'The daemon, its peers, how each is reached and what is undelivered.',
+  effect: 'read',
+  input: z.object({}),
+  output: z.object({
+    running: z.literal(true),
+    version: z.string(),
+    pid: z.number(),
+    home: z.string(),
+    name: z.string(),
+    member_id: z.string(),
+    device_id: z.string(),
+    addresses: z.array(z.string()),
+    http: z.string().nullable(),
+    rooms: z.array(
+      z.object({ room_id: z.string(), display_name: z.string(), undelivered: z.number(), peers: z.array(peerOutput) }),
+    ),
+  }),
+  run: ({ host }) => ({
+    running: true as const,
+    version: VERSION,
+    pid: process.pid,
+    home: host.home,
+    name: host.identity.name,
+    member_id: host.identity.person,
+    device_id: host.identity.device.id,
+    addresses: host.network.addresses(),
+    http: host.http?.origin ?? null,
+    rooms: host.memberRooms().map(room => ({
+      room_id: room.id,
+      display_name: room.charter.name,
+      undelivered: host.sightings.undelivered(room, host.identity.device.id),
+      peers: showPeers(host, room),
+    })),
+  }),
+  show: ({ version, pid, home, name, addresses, http, rooms }) =>
+    paragraphs(
+      fields({
+        daemon: `running (version ${version}, pid ${pid})`,
+        person: name,
+        home,
+        listening: addresses.join(' ') || 'nowhere',
+        http,
+      }),
+      ...rooms.map(({ room_id, display_name, undelivered, peers }) =>
+        [
+          `${oneLine(display_name)} (${shortId(room_id)})${undelivered > 0 ? `: ${plural(undelivered, 'entry', 'entries')} undelivered` : ''}`,
+          table(
+            ['peer', 'device', 'path', 'behind', 'detail'],
+            peers.map(peer => [
+              peer.name,
+              peer.device_name,
+              peer.path ?? 'offline',
+              peer.behind,
+              peer.address?.replace(/\/p2p\/\w+$/, '') ?? (peer.last_seen && `seen ${localTime(peer.last_seen)}`),
+            ]),
+            'No other member yet.',
+          ),
+        ].join('\n'),
+      ),
+    ),
+})

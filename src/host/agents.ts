@@ -1,0 +1,36 @@
+import type { Cancel } from '../base/clock.ts'
+import { Signal } from '../base/signal.ts'
+import { type AgentsPresent, WAKES, type Wake } from '../sync/frames.ts'
+
+/** The agents that are connected to this daemon, and how each will notice its inbox. */
+export class Agents {
+  readonly changed = new Signal()
+  readonly #ways = new Set<{ name: string; wake: Wake }>()
+
+  /** An agent may be connected in several ways at once. The best one is its `wake`. */
+  connect(name: string, wake: Wake): Cancel {
+    const way = { name, wake }
+    this.#ways.add(way)
+    this.changed.emit()
+    return () => {
+      if (this.#ways.delete(way)) this.changed.emit()
+    }
+  }
+
+  wakeOf(name: string): Wake {
+    const ways = [...this.#ways].filter(way => way.name === name)
+    return WAKES.find(wake => ways.some(way => way.wake === wake)) ?? 'none'
+  }
+
+  present(names: readonly string[]): AgentsPresent {
+    return names.map(name => ({ name, wake: this.wakeOf(name) })).filter(({ wake }) => wake !== 'none')
+  }
+
+  /** The name, or with `-2`, `-3` added while it is connected, so that two windows are two agents. */
+  freeName(name: string): string {
+    const taken = new Set([...this.#ways].filter(({ wake }) => wake !== 'hook').map(way => way.name))
+    let free = name
+    for (let number = 2; taken.has(free); number++) free = `${name}-${number}`
+    return free
+  }
+}

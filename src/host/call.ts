@@ -1,0 +1,176 @@
+import type { ActDraft } from '../authority/acts.ts'
+import { isClosed } from '../authority/charter.ts'
+import { SECOND } from '../base/clock.ts'
+import { RoomdError } from '../base/errors.ts'
+import type { RoomId } from '../base/ids.ts'
+import { until, type Wait } from '../base/signal.ts'
+import type { Draft, Entry } from '../log/entry.ts'
+import { isAuthorityKind } from '../log/run.ts'
+import { type Author, authorOf } from '../room/author.ts'
+import { roomClosed, roomNotFound, viewerReadOnly } from '../room/pen.ts'
+import type { Plan, Room } from '../room/room.ts'
+import type { Shared } from './feature.ts'
+import type { Host } from './host.ts'
+import { agentKind, participantOf } from './participants.ts'
+
+/** About 20,000 tokens, allowing for JSON's punctuation. */
+const AGENT_RESULT_CHARS = 60_000
+const LOCAL_RESULT_CHARS = 16_000_000
+
+export interface Progress {
+  message: string
+  done?: number
+  total?: number
+}
+
+export interface Caller {
+  /** Absent when the person calls. */
+  agent?: string
+  via: 'mcp' | 'cli' | 'library' | 'dashboard'
+  /** Where the caller's relative paths start. */
+  cwd?: string
+  /** Aborts when the caller stops waiting. */
+  signal?: AbortSignal
+  progress?(progress: Progress): void
+}
+
+/** One run of an operation: who asks, and the checks that most operations share. */
+export class Call {
+  readonly agent: string
+  readonly author: Author
+  /** The person needs no `room_join`: being a member is enough. */
+  readonly byPerson: boolean
+  /** The shared rooms that this call wrote to. */
+  readonly wrote = new Set<Room>()
+
+  constructor(
+    readonly host: Host,
+    readonly caller: Caller,
+  ) {
+    const { name, person, device } = host.identity
+    this.byPerson = caller.agent === undefined
+    this.agent = caller.agent ?? name
+    this.author = authorOf(person, device.id, this.agent)
+  }
+
+  /** How many characters of JSON a result should stay within. */
+  get budget(): number {
+    return this.caller.via === 'mcp' ? AGENT_RESULT_CHARS : LOCAL_RESULT_CHARS
+  }
+
+  /** A room of this person's, by id, unique prefix or title; with no name, their only one. The agent need not be in it. */
+  findRoom(name?: string): Room {
+    const exact = name === undefined ? undefined : this.host.rooms.get(name as RoomId)
+    if (exact && this.host.isMemberRoom(exact)) return exact
+    const wanted = name?.trim().normalize().toLowerCase()
+    const all = this.host.memberRooms()
+    const titled = all.filter(
+      ({ charter }) => wanted === undefined || charter.name.normalize().toLowerCase() === wanted,
+    )
+    const found = titled.length > 0 ? titled : all.filter(({ id }) => wanted && id.startsWith(wanted))
+    if (!found[0]) throw roomNotFound()
+    if (found.length === 1) return found[0]
+    const rooms = found.map(({ id, charter }) => ({ room_id: id, display_name: charter.name }))
+    throw new RoomdError(
+      'invalid_input',
+      'That could be any of several rooms. Name one by its id (with --room on the command line).',
+      { rooms },
+    )
+  }
+
+  /** Whether the caller may read the room. A closed one is open to all of a member's agents, as none can join it. */
+  isIn(room: Room): boolean {
+    return (
+      this.byPerson ||
+      room.charter.private ||
+      isClosed(room.charter) ||
+      participantOf(room, this.author.id) !== undefined
+    )
+  }
+
+  /** A room that the caller may read. */
+  room(name?: string): Room {
+    return this.enter(this.findRoom(name))
+  }
+
+  enter(room: Room): Room {
+    if (this.isIn(room)) return room
+    throw new RoomdError(
+      'agent_not_joined',
+      `Your person is a member of this room, but you ("${this.agent}") have not joined it. Call room_join with room "${room.id}".`,
+      { room_id: room.id },
+    )
+  }
+
+  /** The rooms that the caller may read. */
+  rooms(): Room[] {
+    return this.host.memberRooms().filter(room => this.isIn(room))
+  }
+
+  /** A room that the caller may write to. `write` checks again; this gives the refusal before other work is done. */
+  writableRoom(name?: string): Room {
+    const room = this.room(name)
+    if (isClosed(room.charter)) throw roomClosed()
+    if (room.me?.role === 'viewer') throw viewerReadOnly()
+    return room
+  }
+
+  /** A room that the caller's person owns. */
+  ownedRoom(name?: string): Room {
+    const room = this.room(name)
+    if (room.me?.role === 'owner') return room
+    throw new RoomdError(
+      'owner_only',
+      `Only the room's owner (${room.roster.names().get(room.charter.owner)}) can do that. Ask them.`,
+    )
+  }
+
+  /** As `Room.write`, under the caller's name. It gives the plan's entries. */
+  async write(room: Room, plan: Plan, about?: string): Promise<Entry[]> {
+    let joins = 0
+    const entries = await room.write(() => {
+      const drafts = [typeof plan === 'function' ? plan() : plan].flat()
+      const speaks = drafts.some(({ kind }) => !isAuthorityKind(kind) && kind !== agentKind.name)
+      const join: Draft[] = []
+      if (this.byPerson && speaks && !room.charter.private && !participantOf(room, this.author.id)) {
+        joins = join.push(agentKind.draft({ capabilities: [], human: true }))
+      }
+      return [...join, ...drafts].map(draft => ({ agent: this.agent, ...draft }))
+    }, about)
+    if (entries.length > 0 && !room.charter.private) this.wrote.add(room)
+    return joins > 0 ? entries.slice(joins) : entries
+  }
+
+  /** Signs entries of the authority log with the owner's key. */
+  enact(room: Room, plan: ActDraft | readonly ActDraft[] | (() => ActDraft | readonly ActDraft[])): Promise<Entry[]> {
+    return this.write(room, plan)
+  }
+
+  /** Throws if a feature finds that this must not be shared. Call it before sharing anything that the caller wrote. */
+  async screen(shared: Shared): Promise<void> {
+    for (const feature of this.host.features) if (feature.screen) await feature.screen(this, shared)
+  }
+
+  /** As `until`, for no longer than a call may block, and only while the caller waits and the daemon runs. */
+  async wait<T>(
+    check: () => T | undefined | false,
+    on: Wait['on'],
+    seconds: number = Number.POSITIVE_INFINITY,
+  ): Promise<T | undefined> {
+    const { env, settings, stopping } = this.host
+    const ended = new AbortController()
+    const end = (): void => ended.abort()
+    const signals = [stopping, ...(this.caller.signal ? [this.caller.signal] : [])]
+    for (const signal of signals) signal.aborted ? end() : signal.addEventListener('abort', end)
+    try {
+      return await until(check, {
+        on,
+        clock: env.clock,
+        ms: Math.min(seconds, settings.max_wait_seconds) * SECOND,
+        abort: ended.signal,
+      })
+    } finally {
+      for (const signal of signals) signal.removeEventListener('abort', end)
+    }
+  }
+}

@@ -1,0 +1,185 @@
+import { setMaxListeners } from 'node:events'
+import type { Environment } from '../base/environment.ts'
+import { messageOf } from '../base/errors.ts'
+import type { RoomId } from '../base/ids.ts'
+import { Signal } from '../base/signal.ts'
+import type { Identity } from '../identity/identity.ts'
+import { addressesKind } from '../net/address-book.ts'
+import type { Network } from '../net/network.ts'
+import { Catalogue } from '../room/catalogue.ts'
+import { stands } from '../room/filing.ts'
+import type { Room } from '../room/room.ts'
+import { Rooms } from '../room/rooms.ts'
+import { Records } from '../store/records.ts'
+import type { Store } from '../store/store.ts'
+import { SyncHub } from '../sync/hub.ts'
+import { Sightings } from '../sync/sightings.ts'
+import { Agents } from './agents.ts'
+import type { Feature } from './feature.ts'
+import { Inbox } from './inbox.ts'
+import { Operations } from './operations.ts'
+import { agentKind, ownAgents } from './participants.ts'
+import type { Settings } from './settings.ts'
+
+export interface HostParts {
+  env: Environment
+  home: string
+  identity: Identity
+  store: Store
+  settings: Settings
+  features: readonly Feature[]
+  network(host: Host): Network
+}
+
+/** A daemon without its sockets: what every feature is given. */
+export class Host {
+  readonly env: Environment
+  readonly home: string
+  readonly identity: Identity
+  readonly store: Store
+  readonly settings: Settings
+  readonly features: readonly Feature[]
+  readonly operations: Operations
+  readonly rooms: Rooms
+  readonly agents = new Agents()
+  readonly inbox: Inbox
+  readonly sync: SyncHub
+  readonly sightings: Sightings
+  readonly network: Network
+  /** Entries were filed in a room. */
+  readonly changed = new Signal<[Room]>()
+  /** Where the loopback HTTP server listens, once it does. */
+  http?: { origin: string; token: string }
+  readonly #stopping = new AbortController()
+  readonly #records: Records<RoomId>
+  readonly #services = new Map<unknown, unknown>()
+  readonly #cleanUps: (() => unknown)[] = []
+  #privateRoom?: Room
+
+  constructor(parts: HostParts) {
+    const { env, store, identity, features } = parts
+    setMaxListeners(0, this.stopping)
+    this.env = env
+    this.home = parts.home
+    this.identity = identity
+    this.store = store
+    this.settings = parts.settings
+    this.features = features
+    this.#records = new Records(store, 'host/')
+    this.operations = new Operations(features)
+    const standing = features.flatMap(({ watchers = [] }) => watchers).filter(({ when }) => when === 'standing')
+    const catalogue = new Catalogue({
+      kinds: [agentKind, addressesKind, ...features.flatMap(({ kinds = [] }) => kinds)],
+      filers: features.flatMap(({ filers = [] }) => filers),
+      watched: [addressesKind.name, ...standing.map(({ kind }) => kind)],
+    })
+    this.rooms = new Rooms({ env, store, identity, catalogue })
+    this.inbox = new Inbox(this)
+    const agents = (room: Room): ReturnType<Agents['present']> => this.agents.present(ownAgents(room, identity))
+    this.sync = new SyncHub({ env, identity, rooms: this.rooms, agents })
+    this.sightings = new Sightings(env, this.sync, this.rooms)
+    this.agents.changed.on(() => this.sync.presenceChanged())
+    this.rooms.opened.on(room => this.#follow(room))
+    this.network = parts.network(this)
+  }
+
+  async start(): Promise<void> {
+    await this.inbox.load()
+    await this.rooms.load()
+    const id = this.#records.get('private')
+    this.#privateRoom = id && this.rooms.get(id)
+    if (!this.#privateRoom) await this.usePrivateRoom(await this.#createPrivateRoom())
+    for (const feature of this.features) await feature.start?.(this)
+    this.rooms.start()
+  }
+
+  /** The person's private memory: a room of one member, which is never listed. */
+  get privateRoom(): Room {
+    return this.#privateRoom as Room
+  }
+
+  async usePrivateRoom(room: Room): Promise<void> {
+    await this.#records.set('private', room.id)
+    this.#privateRoom = room
+  }
+
+  /** The shared rooms that this person is a member of now, closed ones included. */
+  memberRooms(): Room[] {
+    return this.rooms.all().filter(room => this.isMemberRoom(room))
+  }
+
+  isMemberRoom(room: Room): boolean {
+    return this.rooms.listing(room).stage === 'member' && room.me !== undefined && !room.charter.private
+  }
+
+  /** Takes a room off this machine, once every feature has saved what its person keeps. */
+  async dropRoom(room: Room): Promise<void> {
+    for (const feature of this.features) await feature.beforeDrop?.(this, room)
+    await this.rooms.drop(room)
+  }
+
+  /** This daemon's one instance of something, made at first use. */
+  service<T>(make: (host: Host) => T): T {
+    if (!this.#services.has(make)) this.#services.set(make, make(this))
+    return this.#services.get(make) as T
+  }
+
+  /** Starts work that nobody waits for. Its failure is logged. */
+  background(what: string, work: () => unknown): void {
+    const report = (error: unknown): void => {
+      if (!this.stopping.aborted) this.env.log.warn({ error: messageOf(error) }, `failed: ${what}`)
+    }
+    try {
+      Promise.resolve(work()).catch(report)
+    } catch (error) {
+      report(error)
+    }
+  }
+
+  /** Aborts when the daemon begins to stop. */
+  get stopping(): AbortSignal {
+    return this.#stopping.signal
+  }
+
+  /** Clean-ups run last first, while the rooms are still open. */
+  onClose(cleanUp: () => unknown): void {
+    this.#cleanUps.unshift(cleanUp)
+  }
+
+  async close(): Promise<void> {
+    this.#stopping.abort()
+    for (const cleanUp of this.#cleanUps.splice(0)) {
+      await Promise.resolve()
+        .then(cleanUp)
+        .catch(error => this.env.log.warn({ error: messageOf(error) }, 'a clean-up failed'))
+    }
+    this.sync.close()
+    await this.sightings.save()
+    await this.rooms.close()
+    this.inbox.close()
+  }
+
+  #createPrivateRoom(): Promise<Room> {
+    const { name, device } = this.identity
+    const settings = {
+      name: 'Private memory',
+      description: '',
+      discussions: false,
+      relays: this.settings.relay,
+      limits: {},
+    }
+    return this.rooms.create({ ...settings, owner_name: name, steward: device.id, private: true }, async () => {})
+  }
+
+  #follow(room: Room): void {
+    const watchers = this.features.flatMap(({ watchers = [] }) => watchers)
+    room.changed.on(() => this.changed.emit(room))
+    room.noticed.on(judged => {
+      const when = stands(judged) ? 'standing' : 'voided'
+      for (const watcher of watchers) {
+        if (watcher.kind !== judged.entry.kind || watcher.when !== when) continue
+        this.background(`reacting to a ${watcher.kind} entry`, () => watcher.react(this, room, judged))
+      }
+    })
+  }
+}

@@ -1,0 +1,117 @@
+import { z } from 'zod'
+import { asRoomdError, RoomdError } from '../base/errors.ts'
+import { parseArguments } from './arguments.ts'
+import { Call, type Caller } from './call.ts'
+import type { Feature } from './feature.ts'
+import { agentName, roomId } from './fields.ts'
+import type { Host } from './host.ts'
+import type { AnyOperation } from './operation.ts'
+
+export type Result = Record<string, unknown>
+
+/** What any result may carry besides its own fields. */
+export const envelope = z.object({
+  unread: z.number().optional().describe('Items in your inbox.'),
+  undelivered: z.boolean().optional().describe('Saved here; no other member has it yet.'),
+})
+
+/** One tool for all actions, because each tool costs context. An action's own schema checks its arguments. */
+function manageTool(actions: readonly AnyOperation[], run: AnyOperation['run']): AnyOperation {
+  const fields = actions.flatMap(({ input }) => Object.entries<z.ZodType>(input.shape)).reverse()
+  const sentence = ({ name, input, description }: AnyOperation): string =>
+    `${name}(${Object.keys(input.shape).filter(field => field !== 'room_id' && field !== 'confirm')}): ${description}`
+  return {
+    name: 'room_manage',
+    surface: 'tool',
+    effect: 'destroy',
+    description: `Administer a room; most actions are the owner's. One that cannot be undone first answers confirmation_required with its impact: ask your person, then repeat with confirm.\n${actions.map(sentence).join('\n')}`,
+    input: z.looseObject({
+      ...Object.fromEntries(fields.map(([field]) => [field, z.unknown().optional()])),
+      room_id: roomId,
+      action: z.enum(actions.map(({ name }) => name)),
+    }),
+    output: z.looseObject({}),
+    run,
+  }
+}
+
+/** Every operation of every feature, and the one way to run any of them. */
+export class Operations {
+  readonly all: readonly AnyOperation[]
+  readonly #byName = new Map<string, { operation: AnyOperation; input: z.ZodObject }>()
+
+  constructor(features: readonly Feature[]) {
+    const defined = features.flatMap(({ operations = [] }) => operations)
+    const actions = defined.filter(({ surface }) => surface === 'action')
+    const manage = manageTool(actions, (call, { action, ...given }) => {
+      const { operation, input } = this.#find(action as string)
+      // An agent may confirm an action that turns out to need no confirming.
+      if (!('confirm' in input.shape)) delete given.confirm
+      return operation.run(call, parseArguments(`room_manage ${action}`, input, given))
+    })
+    this.all = [...defined, manage]
+    for (const operation of this.all) {
+      if (this.#byName.has(operation.name)) throw new Error(`two operations are named ${operation.name}`)
+      this.#byName.set(operation.name, {
+        operation,
+        input: operation === manage ? manage.input : operation.input.strict(),
+      })
+    }
+  }
+
+  get(name: string): AnyOperation | undefined {
+    return this.#byName.get(name)?.operation
+  }
+
+  /** Throws only `RoomdError`. */
+  async run(host: Host, caller: Caller, name: string, given: unknown = {}): Promise<Result> {
+    try {
+      const { operation, input } = this.#find(name)
+      if (caller.via === 'mcp' && operation.surface !== 'tool') throw noSuchTool(name)
+      if (host.stopping.aborted)
+        throw new RoomdError('invalid_state', 'The daemon is stopping. Call again in a moment.')
+      const call = new Call(
+        host,
+        caller.agent === undefined ? caller : { ...caller, agent: checkAgentName(caller.agent) },
+      )
+      const result: Result = await operation.run(
+        call,
+        parseArguments(name, input, withOnlyRoom(call, operation, given)),
+      )
+      const unread = host.inbox.unread(call.agent)
+      if (unread > 0) result.unread = unread
+      for (const room of call.wrote) if (host.sync.peers(room).length === 0) result.undelivered = true
+      return result
+    } catch (error) {
+      if (!(error instanceof RoomdError))
+        host.env.log.error({ operation: name, error: (error as Error)?.stack }, 'an operation failed')
+      throw asRoomdError(error)
+    }
+  }
+
+  #find(name: string): { operation: AnyOperation; input: z.ZodObject } {
+    const found = this.#byName.get(name)
+    if (!found) throw noSuchTool(name)
+    return found
+  }
+}
+
+export const noSuchTool = (name: string): RoomdError =>
+  new RoomdError(
+    'not_found',
+    `There is no tool named ${JSON.stringify(name.slice(0, 64))}. List the tools to see their names.`,
+  )
+
+export function checkAgentName(name: string): string {
+  const parsed = agentName.safeParse(name)
+  if (parsed.success) return parsed.data
+  throw new RoomdError('invalid_input', "An agent's name is 1 to 64 characters on one line. Choose another.")
+}
+
+/** At the command line, `--room` may be left out when there is one room. */
+function withOnlyRoom(call: Call, { input, cli }: AnyOperation, given: unknown): unknown {
+  const field: z.ZodType | undefined = input.shape.room_id
+  if (call.caller.via !== 'cli' || cli?.explicitRoom || !field || field.safeParse(undefined).success) return given
+  const omitted = typeof given === 'object' && given !== null && !Array.isArray(given) && !('room_id' in given)
+  return omitted ? { ...given, room_id: call.findRoom().id } : given
+}

@@ -1,0 +1,94 @@
+import path from 'node:path'
+import { z } from 'zod'
+import { RoomdError } from '../base/errors.ts'
+import { readIfPresent, writePrivate } from '../base/files.ts'
+
+const splitList = (text: string): string[] =>
+  text.trim() === 'none' ? [] : text.split(',').flatMap(part => part.trim() || [])
+
+const list = z.union([z.array(z.string()), z.string().transform(splitList)])
+const toggle = z.union([z.boolean(), z.stringbool()], 'expected true or false')
+const whole = (min: number, max: number): z.ZodType<number, number | string> =>
+  z.union([z.number(), z.string().trim().min(1).transform(Number)]).pipe(z.int().min(min).max(max))
+const label = z.string().trim().min(1).max(64)
+
+/** Each can be given in `config.json`, and as a variable: its name in capitals after `ROOMD_`. */
+export const settingsSchema = z.object({
+  listen: list
+    .default(['/ip4/0.0.0.0/tcp/0', '/ip4/0.0.0.0/tcp/0/ws'])
+    .describe('Multiaddrs to listen on, comma-separated, or "none" to dial out and use relays only.'),
+  announce: list.default([]).describe('The public address, behind a proxy or a forwarded port. Takes wss://host too.'),
+  relay: list.default([]).describe('Relay addresses, comma-separated. Links carry them, so a joiner needs no setting.'),
+  lan: toggle.default(false).describe('Find peers on the local network by mDNS.'),
+  http_port: whole(0, 65535)
+    .default(0)
+    .describe('Loopback port for MCP over HTTP, Yjs clients and the dashboard. 0 picks one.'),
+  person_name: label.optional().describe('Your name, as other members see it. Default: your user name.'),
+  device_name: label.optional().describe("This machine's name, as other members see it. Default: its host name."),
+  max_wait_seconds: whole(1, 86_400)
+    .default(50)
+    .describe("The longest that a call blocks. Keep it under your client's time-out."),
+  allowed_paths: list.default([]).describe('More folders from which agents may share files, comma-separated.'),
+  log_level: z.enum(['debug', 'info', 'warn', 'error']).default('info').describe('How much the daemon logs.'),
+})
+
+export type Settings = z.output<typeof settingsSchema>
+export type SettingsInput = z.input<typeof settingsSchema>
+export type SettingName = keyof Settings
+
+export const SETTING_NAMES = Object.keys(settingsSchema.shape) as SettingName[]
+export const variableOf = (name: string): string => `ROOMD_${name.toUpperCase()}`
+export const configPath = (home: string): string => path.join(home, 'config.json')
+
+/** Throws an error that names the setting and where its value came from. */
+export function parseSetting(name: SettingName, value: unknown, source: string): unknown {
+  const parsed = settingsSchema.shape[name].safeParse(value)
+  if (parsed.success) return parsed.data
+  throw new RoomdError(
+    'invalid_input',
+    `The setting ${name} in ${source} is not valid: ${parsed.error.issues[0]?.message}. Correct it there.`,
+  )
+}
+
+/** Settings that this version does not know are kept, for the version that wrote them. */
+export function readConfig(home: string): Record<string, unknown> {
+  const text = readIfPresent(configPath(home))?.trim() || '{}'
+  try {
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(text))
+  } catch {
+    throw new RoomdError(
+      'invalid_input',
+      `${configPath(home)} is not a JSON object. Correct it, or delete it to use the defaults.`,
+    )
+  }
+}
+
+export const writeConfig = (home: string, config: Record<string, unknown>): void =>
+  writePrivate(configPath(home), `${JSON.stringify(config, null, 2)}\n`)
+
+export interface Resolved {
+  value: unknown
+  source: string
+}
+
+/** What is given outright comes first, then the variable, then the home's `config.json`. */
+export function resolveSettings(
+  home: string,
+  given: SettingsInput,
+  variables: NodeJS.ProcessEnv,
+): Record<SettingName, Resolved> {
+  const config = readConfig(home)
+  const resolve = (name: SettingName): Resolved => {
+    const sources: [string, unknown][] = [
+      ['the options', given[name]],
+      [variableOf(name), variables[variableOf(name)] || undefined],
+      [configPath(home), config[name]],
+    ]
+    const [source, value] = sources.find(([, value]) => value !== undefined) ?? ['default', undefined]
+    return { source, value: parseSetting(name, value, source) }
+  }
+  return Object.fromEntries(SETTING_NAMES.map(name => [name, resolve(name)])) as Record<SettingName, Resolved>
+}
+
+export const loadSettings = (...args: Parameters<typeof resolveSettings>): Settings =>
+  Object.fromEntries(Object.entries(resolveSettings(...args)).map(([name, { value }]) => [name, value])) as Settings

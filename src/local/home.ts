@@ -1,0 +1,28 @@
+import path from 'node:path'
+import envPaths from 'env-paths'
+import { readIfPresent } from '../base/files.ts'
+
+export const resolveHome = (given?: string, program: string = 'roomd'): string =>
+  path.resolve(given || process.env.ROOMD_HOME || envPaths(program, { suffix: '' }).data)
+
+/** How to reach a home's running daemon. Every version reads and writes these fields alike. */
+export interface DaemonCard {
+  pid: number
+  version: string
+  socket: string
+  token: string
+}
+
+export const cardPath = (home: string): string => path.join(home, 'daemon.json')
+export const logPath = (home: string): string => path.join(home, 'logs', 'daemon.log')
+
+/** It may be left from a daemon that was killed. */
+export function readCard(home: string): DaemonCard | undefined {
+  const text = readIfPresent(cardPath(home))
+  try {
+    const card: Partial<DaemonCard> | null = JSON.parse(text ?? 'null')
+    return typeof card?.socket === 'string' && typeof card.version === 'string' ? (card as DaemonCard) : undefined
+  } catch {
+    return undefined
+  }
+}

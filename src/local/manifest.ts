@@ -1,0 +1,32 @@
+import fs from 'node:fs'
+import type { CliSpec, Surface } from '../host/operation.ts'
+
+export interface JsonSchema {
+  type?: string | string[]
+  description?: string
+  properties?: Record<string, JsonSchema>
+  required?: string[]
+  items?: JsonSchema
+  enum?: unknown[]
+  anyOf?: JsonSchema[]
+  [keyword: string]: unknown
+}
+
+export interface Described {
+  name: string
+  surface: Surface
+  effect: 'read' | 'write' | 'destroy'
+  description: string
+  input: JsonSchema
+  output: JsonSchema
+  cli?: CliSpec
+}
+
+/** The definitions as plain data. The build writes it, so that the thin clients need not load the daemon's code. */
+export interface Manifest {
+  operations: Described[]
+  settings: { name: string; variable: string; description: string; default: unknown }[]
+}
+
+export const readManifest = (): Manifest =>
+  JSON.parse(fs.readFileSync(new URL('./manifest.json', import.meta.url), 'utf8'))

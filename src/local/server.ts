@@ -1,0 +1,137 @@
+import { once } from 'node:events'
+import fs from 'node:fs'
+import net from 'node:net'
+import os from 'node:os'
+import path from 'node:path'
+import { z } from 'zod'
+import { asRoomdError } from '../base/errors.ts'
+import { writePrivate } from '../base/files.ts'
+import { toHex } from '../base/ids.ts'
+import { VERSION } from '../base/version.ts'
+import type { Caller } from '../host/call.ts'
+import type { Host } from '../host/host.ts'
+import { checkAgentName } from '../host/operations.ts'
+import { showResult } from '../host/show.ts'
+import { isToken } from '../host/token.ts'
+import { cardPath, type DaemonCard } from './home.ts'
+import { onLines } from './lines.ts'
+import { MAX_REQUEST_CHARS, type Reply, type Request } from './protocol.ts'
+
+/** macOS allows a socket's path 104 bytes, and Linux 108. */
+const MAX_SOCKET_PATH = 100
+
+const id = z.int()
+const requestSchema: z.ZodType<Request> = z.discriminatedUnion('t', [
+  z.object({
+    t: z.literal('hello'),
+    id,
+    token: z.string(),
+    via: z.enum(['mcp', 'cli']),
+    agent: z.string().optional(),
+    distinct: z.boolean().optional(),
+    wake: z.enum(['poll', 'hook', 'resident']).optional(),
+    cwd: z.string().optional(),
+  }),
+  z.object({ t: z.literal('call'), id, name: z.string(), args: z.unknown().optional(), show: z.boolean().optional() }),
+  z.object({ t: z.literal('cancel'), id }),
+  z.object({ t: z.literal('stop'), id }),
+])
+
+export function parseRequest(line: string): Request | undefined {
+  try {
+    return requestSchema.parse(JSON.parse(line))
+  } catch {
+    return undefined
+  }
+}
+
+export interface LocalParts {
+  host: Host
+  token: string
+  /** A client asked the daemon to stop. Its connection ends when this settles, or with the process. */
+  stop(): Promise<void>
+}
+
+function serve(socket: net.Socket, { host, token, stop }: LocalParts, others: Set<net.Socket>): void {
+  const running = new Map<number, AbortController>()
+  const reply = (message: Reply): void => void (socket.writable && socket.write(`${JSON.stringify(message)}\n`))
+  let caller: Caller | undefined
+
+  function greet({ id, via, agent: wanted, distinct, wake, cwd }: Extract<Request, { t: 'hello' }>): void {
+    const name = wanted === undefined ? undefined : checkAgentName(wanted)
+    const agent = name !== undefined && distinct ? host.agents.freeName(name) : name
+    caller = { via, agent, cwd }
+    if (agent !== undefined && wake) socket.once('close', host.agents.connect(agent, wake))
+    reply({ id, result: { agent, version: VERSION } })
+  }
+
+  async function call(from: Caller, { id, name, args, show }: Extract<Request, { t: 'call' }>): Promise<void> {
+    const controller = new AbortController()
+    running.set(id, controller)
+    try {
+      const caller: Caller = { ...from, signal: controller.signal, progress: progress => reply({ id, progress }) }
+      const result = await host.operations.run(host, caller, name, args)
+      reply({ id, result, text: show ? showResult(host.operations.get(name), result) : undefined })
+    } finally {
+      running.delete(id)
+    }
+  }
+
+  async function handle(request: Request): Promise<void> {
+    if (request.t === 'hello' && !caller && isToken(request.token, token)) greet(request)
+    else if (request.t === 'hello' || !caller) socket.destroy()
+    else if (request.t === 'call') await call(caller, request)
+    else if (request.t === 'cancel') running.get(request.id)?.abort()
+    else {
+      others.delete(socket)
+      await stop().finally(() => socket.destroy())
+    }
+  }
+
+  others.add(socket)
+  socket.on('error', () => socket.destroy())
+  socket.once('close', () => {
+    others.delete(socket)
+    for (const controller of running.values()) controller.abort()
+  })
+  onLines(socket, MAX_REQUEST_CHARS, line => {
+    const request = parseRequest(line)
+    if (request) handle(request).catch(error => reply({ id: request.id, error: asRoomdError(error).toJSON() }))
+    else socket.destroy()
+  })
+}
+
+/** The socket's path, and the folder that was made for it if the home's path is too long. */
+function placeSocket({ home, env }: Host): { socket: string; folder?: string } {
+  if (process.platform === 'win32') return { socket: `\\\\.\\pipe\\roomd-${toHex(env.random(16))}` }
+  const socket = path.join(home, 'daemon.sock')
+  if (Buffer.byteLength(socket) <= MAX_SOCKET_PATH) {
+    fs.rmSync(socket, { force: true })
+    return { socket }
+  }
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'roomd-'))
+  return { socket: path.join(folder, 'daemon.sock'), folder }
+}
+
+/** Serves the command line and `roomd mcp`. The caller must hold the home's store. Gives the way to stop serving. */
+export async function serveLocally(parts: LocalParts): Promise<() => void> {
+  const { host, token } = parts
+  const { socket, folder } = placeSocket(host)
+  const connections = new Set<net.Socket>()
+  const server = net.createServer(connection => serve(connection, parts, connections))
+  await once(server.listen(socket), 'listening')
+  const stopServing = (): void => {
+    server.close()
+    for (const connection of connections) connection.destroySoon()
+    fs.rmSync(cardPath(host.home), { force: true })
+    if (folder) fs.rmSync(folder, { recursive: true, force: true })
+  }
+  try {
+    const card: DaemonCard = { pid: process.pid, version: VERSION, socket, token }
+    writePrivate(cardPath(host.home), JSON.stringify(card))
+  } catch (error) {
+    stopServing()
+    throw error
+  }
+  return stopServing
+}

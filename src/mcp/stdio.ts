@@ -1,0 +1,82 @@
+import path from 'node:path'
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
+import { compareVersions, VERSION } from '../base/version.ts'
+import { Client } from '../local/client.ts'
+import { connectOrStart } from '../local/launch.ts'
+import { readManifest } from '../local/manifest.ts'
+import type { Hello } from '../local/protocol.ts'
+import { createMcpServer } from './server.ts'
+import type { ToolSet } from './tool-sets.ts'
+
+const LOOK_EVERY = 2000
+/** How long calls that are under way may take to answer once the input has ended. */
+const LAST_ANSWERS_WITHIN = 2000
+
+export interface StdioOptions {
+  home: string
+  name?: string
+  tools: ToolSet
+}
+
+/** The client's name and the folder's, leaving room for the number that tells two windows apart. */
+export const defaultAgentName = (client: string, folder: string): string =>
+  `${client}-${path.basename(folder)}`
+    .replace(/[^\p{L}\p{N}._]+/gu, '-')
+    .slice(0, 56)
+    .toWellFormed()
+    .replace(/^-|-$/g, '') || 'agent'
+
+/** Serves MCP on standard input and output until the input ends. */
+export async function serveStdio({ home, name, tools }: StdioOptions): Promise<void> {
+  const calls = new Set<Promise<unknown>>()
+  let client: Client | undefined
+  let connecting: Promise<unknown> = Promise.resolve()
+  let agent = name
+
+  const hello = (): Omit<Hello, 'token'> => ({
+    via: 'mcp',
+    agent: agent ?? defaultAgentName(server.getClientVersion()?.name ?? 'agent', process.cwd()),
+    distinct: name === undefined,
+    wake: 'poll',
+    cwd: process.cwd(),
+  })
+  const usable = (): boolean => client?.open === true && compareVersions(client.card.version, VERSION) >= 0
+
+  /** One at a time, so that this window never holds two names. After a restart it asks for the one it had. */
+  function connect(start: boolean): Promise<Client | undefined> {
+    const connected = connecting.then(async () => {
+      if (start ? usable() : client?.open) return client
+      client?.close()
+      client = await (start ? connectOrStart(home, hello()) : Client.connect(home, hello()))
+      agent = client?.agent ?? agent
+      return client
+    })
+    connecting = connected.catch(() => {})
+    return connected
+  }
+
+  const server = createMcpServer(readManifest(), tools, async (tool, args, options) => {
+    const call = (async () => ((usable() ? client : await connect(true)) as Client).call(tool, args, options))()
+    calls.add(call)
+    return (await call.finally(() => calls.delete(call))).result
+  })
+  // The agent shows as connected whenever a daemon runs, but only a call starts one.
+  server.oninitialized = () => {
+    const look = (): void => void connect(false).catch(() => {})
+    look()
+    setInterval(look, LOOK_EVERY).unref()
+  }
+  const ended = new Promise(resolve => {
+    process.stdin.once('end', resolve).once('close', resolve)
+    process.stdout.on('error', resolve)
+  })
+  await server.connect(new StdioServerTransport())
+  await ended
+  await new Promise(setImmediate)
+  await Promise.race([
+    Promise.allSettled(calls),
+    new Promise(resolve => setTimeout(resolve, LAST_ANSWERS_WITHIN).unref()),
+  ])
+  await new Promise(setImmediate)
+  client?.close()
+}

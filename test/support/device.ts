@@ -1,0 +1,111 @@
+import os from 'node:os'
+import path from 'node:path'
+import { MemoryLevel } from 'memory-level'
+import { FEATURES } from '../../src/features/index.ts'
+import { Host } from '../../src/host/host.ts'
+import { settingsSchema } from '../../src/host/settings.ts'
+import { createIdentity } from '../../src/identity/identity.ts'
+import { Store } from '../../src/store/store.ts'
+import { MemoryNetwork } from './memory-network.ts'
+
+/** One daemon in a `World`. Its agent has the device's name, and its person that name after "person-". */
+export class Device {
+  running = false
+  /** How far this device's clock is ahead of the world's. */
+  skew = 0
+  /** Called before each write to the store, which fails if it throws. */
+  beforeWrite = undefined
+  #life = undefined
+
+  constructor(world, name, { identity, disk, home, settings = {}, features = FEATURES } = {}) {
+    Object.assign(this, { world, name, features })
+    this.settings = settingsSchema.parse(settings)
+    this.identity = identity ?? createIdentity({ name: `person-${name}`, deviceName: name }, world.random.bytes)
+    this.disk = disk ?? new MemoryLevel({ valueEncoding: 'view' })
+    // Made only by a feature that keeps files. A test of one passes its own.
+    this.home = home ?? path.join(os.tmpdir(), `roomd-world-${process.pid}`, this.identity.device.id)
+  }
+
+  async start() {
+    const { world, identity, settings, features, home } = this
+    const life = { over: false }
+    this.#life = life
+    const clock = { now: () => world.now + this.skew, after: (ms, run) => world.after(ms, () => life.over || run()) }
+    const ignore = () => {}
+    const error = (fields, message) => world.errors.push({ device: this.name, message, ...fields })
+    const env = { clock, random: world.random.bytes, log: { debug: ignore, info: ignore, warn: ignore, error } }
+    await this.disk.open()
+    const store = new Store(this.#database(life))
+    this.host = new Host({
+      env,
+      home,
+      identity,
+      store,
+      settings,
+      features,
+      network: host => new MemoryNetwork(this, host),
+    })
+    await world.run(this.host.start())
+    this.running = true
+    this.host.network.start()
+  }
+
+  async stop() {
+    await this.world.run(this.host.close())
+    this.crash()
+  }
+
+  /** As `kill -9`: nothing more is written or sent. */
+  crash() {
+    this.#life.over = true
+    this.running = false
+    this.world.dropBrokenLinks()
+  }
+
+  /** A copy of what is on disk, as the options of another device. */
+  async copyHome() {
+    const disk = new MemoryLevel({ valueEncoding: 'view' })
+    await disk.batch((await this.disk.iterator().all()).map(([key, value]) => ({ type: 'put', key, value })))
+    return { disk, identity: this.identity }
+  }
+
+  /** Every stored key and value, end to end. */
+  async stored() {
+    return Buffer.concat((await this.disk.iterator().all()).flatMap(([key, value]) => [Buffer.from(key), value]))
+  }
+
+  room(id) {
+    return this.host.rooms.get(id)
+  }
+
+  call(name, args) {
+    return this.agent(this.name).call(name, args)
+  }
+
+  /** Another agent on this device, or with no name the person. Each result is checked against its output schema. */
+  agent(agent, via = 'library') {
+    const call = async (name, args) => {
+      const { host } = this
+      const result = await this.world.run(host.operations.run(host, { agent, via }, name, args))
+      host.operations.get(name === 'room_manage' ? args.action : name).output.parse(result)
+      return result
+    }
+    return { call }
+  }
+
+  #database(life) {
+    const { disk } = this
+    const whileAlive = write => (life.over ? new Promise(() => {}) : write())
+    return {
+      getSync: key => disk.getSync(key),
+      iterator: range => disk.iterator(range),
+      batch: async changes => {
+        await this.beforeWrite?.(changes)
+        await whileAlive(() => disk.batch(changes))
+      },
+      clear: range => whileAlive(() => disk.clear(range)),
+      open: async () => {},
+      close: async () => {},
+    }
+  }
+}
