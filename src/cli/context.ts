@@ -4,6 +4,7 @@ import { resolveHome } from '../local/home.ts'
 import { connectOrStart } from '../local/launch.ts'
 import type { Manifest } from '../local/manifest.ts'
 import type { Hello } from '../local/protocol.ts'
+import type { Outcome } from './extension.ts'
 import { print, printJson, progressLine } from './output.ts'
 
 /** What every command is run with: the flags that all of them take, and the daemon. */
@@ -34,14 +35,20 @@ export class Context {
     return this.#client
   }
 
-  /** Runs an operation and prints its result. */
-  async run(name: string, args: unknown): Promise<Record<string, unknown>> {
+  /** Runs an operation, showing its progress. */
+  async call(name: string, args: unknown): Promise<Outcome> {
     const line = progressLine()
     const client = await this.client()
     const { result, text } = await client
       .call(name, args, { show: !this.json, progress: line.update })
       .finally(line.end)
-    this.report(result, text ?? '')
+    return { result, text: text ?? '' }
+  }
+
+  /** Runs an operation and prints its result. */
+  async run(name: string, args: unknown): Promise<Record<string, unknown>> {
+    const { result, text } = await this.call(name, args)
+    this.report(result, text)
     return result
   }
 

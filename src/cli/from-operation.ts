@@ -3,6 +3,7 @@ import { RoomdError } from '../base/errors.ts'
 import type { CliSpec } from '../host/operation.ts'
 import type { Described, JsonSchema } from '../local/manifest.ts'
 import type { CommandDefinition } from './context.ts'
+import { EXTENSIONS } from './extensions.ts'
 
 /** Help for the arguments that many operations share. Tools leave it out, to save agents the context. */
 const COMMON_HELP: Record<string, string> = {
@@ -135,11 +136,24 @@ export function commandsOf(operation: Described): CommandDefinition[] {
   const { cli } = operation
   if (!cli) return []
   const { setUp, read } = bindingOf(operation, cli)
+  const extensions = EXTENSIONS.filter(({ operations }) => operations.includes(operation.name))
   return cli.commands.map((command, index) => ({
     command,
     summary: index === 0 ? cli.summary : `The same as "${cli.commands[0]}"`,
     examples: cli.examples,
-    setUp,
-    run: async (context, given) => void (await context.run(operation.name, read(given))),
+    setUp(given) {
+      setUp(given)
+      for (const extension of extensions) extension.setUp?.(given)
+    },
+    async run(context, given) {
+      const asked = { operation: operation.name, args: read(given) }
+      for (const extension of extensions) await extension.before?.(context, given, asked)
+      const outcome = await context.call(asked.operation, asked.args)
+      try {
+        for (const extension of extensions) await extension.after?.(context, given, outcome)
+      } finally {
+        context.report(outcome.result, outcome.text)
+      }
+    },
   }))
 }

@@ -1,5 +1,6 @@
 import { discussion } from './discussion/index.ts'
 import { inbox } from './inbox/index.ts'
+import { keeper } from './keeper/index.ts'
 import { memory } from './memory/index.ts'
 import { rooms } from './rooms/index.ts'
 
@@ -9,4 +10,5 @@ export const FEATURES = [
   memory,
   discussion,
   inbox,
+  keeper,
 ] as const
