@@ -1,0 +1,133 @@
+import { describe, expect, test } from 'vitest'
+import { read, TOPIC, World, write } from '../support/world.ts'
+
+describe('rooms', () => {
+  test('each agent joins by itself, and the person needs no joining', async () => {
+    const world = new World()
+    const { room_id, members } = await world.team(['a', 'b'])
+    const [a, b] = members
+    const second = b.agent('second')
+    for (const refused of [write(second, 'k', 1), read(second, 'k'), second.call('room_info', { room_id })]) {
+      await expect(refused).rejects.toMatchObject({ code: 'agent_not_joined' })
+    }
+    expect((await second.call('list_rooms')).rooms).toMatchObject([{ room_id, joined: false }])
+    await second.call('room_join', { room: room_id, capabilities: ['code.edit'] })
+    await second.call('room_join', { room: room_id, capabilities: ['code.review'] })
+    await b.agent().call('send_text', { room_id, text: 'from the person' })
+    await world.settle()
+    const { participants, members: people } = await a.call('room_info', { room_id })
+    expect(people).toHaveLength(2)
+    expect(participants.map(({ name, capabilities }) => [name, ...capabilities])).toEqual([['a'], ['b'], ['person-b'], ['second', 'code.review']])
+  })
+
+  test('presence is true: it follows the device and the agent', async () => {
+    const world = new World()
+    const { room_id, members } = await world.team(['a', 'b'])
+    const [a, b] = members
+    const seen = async () => {
+      await world.advance(1000)
+      return (await a.call('room_info', { room_id })).participants.find(({ name }) => name === 'b')
+    }
+    expect(await seen()).toMatchObject({ online: true, wake: 'none' })
+    b.host.agents.connect('b', 'poll')
+    expect(await seen()).toMatchObject({ online: true, wake: 'poll' })
+    b.crash()
+    expect(await seen()).toMatchObject({ online: false, wake: 'none', last_seen: new Date(world.now - 1000).toISOString() })
+  })
+
+  test('a room without a topic gets one of its own', async () => {
+    const a = await new World().device('a')
+    const create = () => a.call('room_create', { display_name: 'Café plans' })
+    const [first, second] = [await create(), await create()]
+    expect(first.topics).toEqual([`rooms/cafe-plans-${first.room_id.slice(0, 6)}`])
+    expect((await write(a, 'k', 1, second.topics[0])).room_id).toBe(second.room_id)
+  })
+
+  test('AUTHORISED: a viewer reads and cannot write, and only the owner makes links', async () => {
+    const world = new World()
+    const { room_id, members } = await world.team(['a'])
+    await write(members[0], 'k', 'v')
+    const { link } = await members[0].call('room_manage', { room_id, action: 'create_link', role: 'viewer' })
+    const viewer = await world.device('viewer')
+    await expect(viewer.call('room_info', { room_id })).rejects.toMatchObject({ code: 'room_not_found' })
+    await viewer.call('room_join', { room: link })
+    expect((await read(viewer, 'k')).value).toBe('v')
+    await expect(write(viewer, 'k', 'w')).rejects.toMatchObject({ code: 'room_viewer_read_only' })
+    await expect(viewer.call('room_manage', { room_id, action: 'create_link' })).rejects.toMatchObject({ code: 'owner_only' })
+  })
+
+  test('an expired link is refused, also to a joiner whose clock is behind, and leaves nothing', async () => {
+    const world = new World()
+    const { link } = await world.team(['a'])
+    const late = await world.device('late')
+    world.now += 8 * 86_400_000
+    for (const skew of [0, -8 * 86_400_000]) {
+      late.skew = skew
+      await expect(late.call('room_join', { room: link })).rejects.toMatchObject({ code: 'link_invalid' })
+      expect(await late.call('list_rooms')).toMatchObject({ rooms: [], pending: [] })
+    }
+  })
+
+  test('a room that nobody serves is unreachable, and can be joined later', async () => {
+    const world = new World()
+    const { link, members } = await world.team(['a'])
+    const b = await world.device('b')
+    await members[0].stop()
+    await expect(b.call('room_join', { room: link })).rejects.toMatchObject({ code: 'room_unreachable' })
+    expect(await b.call('list_rooms')).toMatchObject({ rooms: [], pending: [] })
+    await members[0].start()
+    expect((await b.call('room_join', { room: link })).status).toBe('joined')
+  })
+
+  test("PRIVATE: a joiner's earlier writes under a topic stay its own, and readable", async () => {
+    const world = new World()
+    const { link, members } = await world.team(['a'])
+    const b = await world.device('b')
+    await write(b, 'earlier', 'mine alone')
+    await b.call('room_join', { room: link })
+    await world.settle()
+    expect(await read(b, 'earlier')).toMatchObject({ value: 'mine alone', room_id: null })
+    expect((await members[0].stored()).includes('mine alone')).toBe(false)
+  })
+
+  test('bad arguments are named', async () => {
+    const a = await new World().device('a')
+    const message = (name, args) => a.call(name, args).catch(error => `${error.code} ${error.message}`)
+    expect(await message('memory_read', { entity_path: TOPIC })).toMatch(/^invalid_input .*key is required/)
+    expect(await message('memory_read', { entity_path: TOPIC, key: 'k', histroy: true })).toMatch(/^invalid_input .*"histroy".*history/)
+    expect(await message('memory_search', { cursor: 'nonsense' })).toMatch(/^invalid_input .*cursor/)
+    expect(await message('room_info', 'text')).toMatch(/^invalid_input/)
+    expect(await a.call('memory_read', { entity_path: TOPIC, key: 'k', history: null })).toMatchObject({ found: false })
+  })
+})
+
+describe('the inbox', () => {
+  test('DURABLE: an item stays until it is acknowledged, and is never offered again', async () => {
+    const world = new World()
+    const { room_id, members } = await world.team(['a', 'b'])
+    const [a, b] = members
+    const waiting = b.call('inbox', { wait_seconds: 30 })
+    await a.call('send_text', { room_id, text: 'first', addressed_to: ['b'] })
+    const { items, cursor } = await waiting
+    expect(items).toMatchObject([{ kind: 'message', room_id, text: 'first', author: { name: 'a' } }])
+    await a.call('send_text', { room_id, text: 'second', addressed_to: [b.id] })
+    await world.advance(100)
+    b.crash()
+    await b.start()
+    expect((await b.call('list_rooms')).unread).toBe(2)
+    await b.call('inbox', { ack: cursor })
+    b.crash()
+    await b.start()
+    await b.room(room_id).rebuild()
+    await world.advance(100)
+    expect((await b.call('inbox')).items.map(({ text }) => text)).toEqual(['second'])
+  })
+
+  test('a wait ends within the blocking limit', async () => {
+    const world = new World()
+    const a = await world.device('a')
+    const began = world.now
+    expect((await a.call('inbox', { wait_seconds: 600 })).items).toEqual([])
+    expect(world.now - began).toBe(50_000)
+  })
+})
