@@ -57,9 +57,9 @@ async function joinAsPerson(call: Call, room: Room, secondsLeft: () => number): 
   const { rooms, sync, network } = call.host
   const joins = call.host.service(joiner)
   const on = [joins.ended, sync.changed, network.changed]
-  const over = (): boolean => rooms.listing(room).stage !== 'joining'
+  const over = (): boolean => joins.isOver(room)
   const welcome = (): boolean =>
-    sync.sessions(room).some(({ theirs }) => isAdmitted(theirs) || theirs === 'link_invalid')
+    rooms.listing(room).stage !== 'joining' || sync.sessions(room).some(({ theirs }) => isAdmitted(theirs) || theirs === 'link_invalid')
   joins.waiting.set(room, (joins.waiting.get(room) ?? 0) + 1)
   try {
     network.hurry(room)

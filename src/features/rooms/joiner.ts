@@ -20,7 +20,7 @@ export const applicantsOf = (room: Room): Records<Applicant> => room.records('ap
 
 /** Takes a room from `joining` to `member`, whether or not a call still waits for that, and across restarts. */
 export class Joiner {
-  /** A join has ended, one way or the other. */
+  /** A step of a join has ended. */
   readonly ended = new Signal()
   /** Rooms whose link was refused. */
   readonly refused = new WeakSet<Room>()
@@ -41,6 +41,11 @@ export class Joiner {
     return network.attempts(room).every(({ failure }) => failure) && sync.sessions(room).every(({ theirs }) => theirs)
   }
 
+  /** A call that stopped waiting before the last step had ended would be told again, through its inbox. */
+  isOver(room: Room): boolean {
+    return this.host.rooms.listing(room).stage !== 'joining' && !this.#busy.has(room)
+  }
+
   #review(room: Room): void {
     if (this.host.rooms.listing(room).stage !== 'joining' || this.#busy.has(room)) return
     const step = this.#nextStep(room)
@@ -48,6 +53,7 @@ export class Joiner {
     this.#busy.add(room)
     this.host.background('joining a room', async () => {
       await step().finally(() => this.#busy.delete(room))
+      this.ended.emit()
       this.#review(room)
     })
   }
@@ -111,7 +117,6 @@ export class Joiner {
     for (const [agent] of this.waiting.get(room) ? [] : applicants) {
       this.host.inbox.deliver(agent, { id, kind: 'notice', room: room.id, data: { about, text } })
     }
-    this.ended.emit()
   }
 }
 
