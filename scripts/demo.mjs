@@ -17,7 +17,11 @@ function machine(label) {
   }
   return (...args) => {
     console.log(`\nmachine-${label}$ roomd ${args.map(quoted).join(' ')}`)
-    const { status, stdout } = spawnSync(process.execPath, ['dist/cli.js', ...args], { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] })
+    const { status, stdout } = spawnSync(process.execPath, ['dist/cli.js', ...args], {
+      env,
+      encoding: 'utf8',
+      stdio: ['ignore', 'pipe', 'inherit'],
+    })
     if (status !== 0) throw new Error(`roomd ${args[0]} failed`)
     process.stdout.write(stdout.replace(/(roomd:\w{18})\w+/, '$1…'))
     return stdout

@@ -15,7 +15,9 @@ test('only a call starts the daemon, clients that call at once get one, and two 
   const host = machine({ home: path.join(scratch(), 'long-'.repeat(24)) })
   const cwd = path.join(scratch(), 'shop')
   fs.mkdirSync(cwd)
-  const agents = await Promise.all([1, 2, 3].map(() => host.agent(undefined, { cwd, clientName: 'editor', args: ['--tools', 'memory'] })))
+  const agents = await Promise.all(
+    [1, 2, 3].map(() => host.agent(undefined, { cwd, clientName: 'editor', args: ['--tools', 'memory'] })),
+  )
   expect(await host.cli('status')).toMatchObject({ running: false })
   expect((await Promise.all(agents.map(nameOf))).sort()).toEqual(['editor-shop', 'editor-shop-2', 'editor-shop-3'])
   await expect(agents[0].call('room_create', { display_name: 'Hidden' })).rejects.toMatchObject({ code: 'not_found' })
@@ -51,7 +53,8 @@ test('MCP over HTTP needs the token, and its own Host and Origin', async () => {
   await expect(toolCaller(client)('daemon_status')).rejects.toMatchObject({ code: 'not_found' })
   await client.close()
 
-  const status = async headers => (await once(http.request(url, { method: 'POST', headers }).end('{}'), 'response'))[0].resume().statusCode
+  const status = async headers =>
+    (await once(http.request(url, { method: 'POST', headers }).end('{}'), 'response'))[0].resume().statusCode
   expect([
     await status({}),
     await status({ authorization: 'Bearer wrong' }),
@@ -66,12 +69,17 @@ test("the command line prints tables, keeps members' text harmless, and fails wi
   const { stdout: created } = await host.run(['create', '--title', 'Checkout', '--topic', 'shop/checkout'])
   expect(created).toMatch(/roomd join roomd:[a-z2-7]+\n/)
   await host.cli('memory', 'write', 'shop/checkout', 'limits', '--value-json', '{"max":3}')
-  expect((await host.run(['memory', 'list'])).stdout).toMatch(/^PATH +KEY +VALUE +AUTHOR.*\nshop\/checkout +limits +\{"max":3\} +Owner/)
+  expect((await host.run(['memory', 'list'])).stdout).toMatch(
+    /^PATH +KEY +VALUE +AUTHOR.*\nshop\/checkout +limits +\{"max":3\} +Owner/,
+  )
   const text = 'red\u001b[31m\u009b2J\rover'
   await host.cli('send', text, '--room', 'checkout')
   expect((await host.run(['messages'])).stdout).toContain('red\\u001b[31m\\u009b2J\\u000d')
   expect((await host.cli('messages')).messages[0].text).toBe(text)
-  expect(await host.run(['send', 'hello', '--to', 'nobody'])).toMatchObject({ code: 1, stderr: expect.stringContaining('not_found') })
+  expect(await host.run(['send', 'hello', '--to', 'nobody'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not_found'),
+  })
   await expect(host.cli('rooms', '--nonsense')).rejects.toMatchObject({ code: 'invalid_input' })
   await expect(host.cli('config', 'set', 'http_port', 'many')).rejects.toMatchObject({ code: 'invalid_input' })
 })

@@ -10,7 +10,10 @@ test('DURABLE, CONVERGENT: two machines share a room over MCP, through a kill -9
   const [pi, codex] = await Promise.all([a.agent('pi'), b.agent('codex')])
   const write = (agent, key, value) => agent.call('memory_write', { entity_path, key, value })
   const read = (agent, key) => agent.call('memory_read', { entity_path, key })
-  const { room_id, link, reach } = await pi.call('room_create', { display_name: 'Checkout', entity_paths: [entity_path] })
+  const { room_id, link, reach } = await pi.call('room_create', {
+    display_name: 'Checkout',
+    entity_paths: [entity_path],
+  })
   expect(reach).toBe('local')
   await write(pi, 'retries', JSON.parse('{"__proto__":3}'))
   expect(await codex.call('room_join', { room: `<${link}>.` })).toMatchObject({ status: 'joined', room_id })
@@ -32,12 +35,15 @@ test('DURABLE, CONVERGENT: two machines share a room over MCP, through a kill -9
     const [here, there] = await Promise.all([read(pi, 'timeout'), read(codex, 'timeout')])
     expect([here.conflicts.length, there.conflicts.length, here.value]).toEqual([1, 1, there.value])
   })
-  for (const file of ['identity.json', 'token', 'daemon.json', 'store']) expect(fs.statSync(path.join(a.home, file)).mode & 0o077).toBe(0)
+  for (const file of ['identity.json', 'token', 'daemon.json', 'store'])
+    expect(fs.statSync(path.join(a.home, file)).mode & 0o077).toBe(0)
 })
 
 test('the library syncs over WebSockets, and reports changes', async () => {
   const [a, b] = await Promise.all([daemonHere({ listen: ['/ip4/127.0.0.1/tcp/0/ws'] }), daemonHere({ listen: [] })])
-  const { room_id, link } = await a.agent('pi').call('room_create', { display_name: 'Checkout', entity_paths: [entity_path] })
+  const { room_id, link } = await a
+    .agent('pi')
+    .call('room_create', { display_name: 'Checkout', entity_paths: [entity_path] })
   await b.agent('codex').call('room_join', { room: link })
   const arrived = new Promise(resolve =>
     b.on('change', async change => {
@@ -45,7 +51,8 @@ test('the library syncs over WebSockets, and reports changes', async () => {
       if (found) resolve(change)
     }),
   )
-  const write = index => a.agent('pi').call('memory_write', { entity_path, key: `big${index}`, value: 'x '.repeat(30_000) })
+  const write = index =>
+    a.agent('pi').call('memory_write', { entity_path, key: `big${index}`, value: 'x '.repeat(30_000) })
   await Promise.all(Array.from({ length: 100 }, (_, index) => write(index)))
   expect(await arrived).toEqual({ room_id })
 })
@@ -54,7 +61,10 @@ test('a taken port, a home in use and a newer format each get a clear error', as
   const first = await daemonHere()
   const taken = first.addresses[0].replace(/\/p2p\/.*/, '')
   const home = scratch()
-  await expect(daemonHere({ home, listen: [taken] })).rejects.toMatchObject({ code: 'invalid_input', message: expect.stringContaining('port is taken') })
+  await expect(daemonHere({ home, listen: [taken] })).rejects.toMatchObject({
+    code: 'invalid_input',
+    message: expect.stringContaining('port is taken'),
+  })
   const { http } = await first.agent().call('daemon_status')
   await expect(daemonHere({ home, http_port: new URL(http).port })).rejects.toThrow(/port is taken.*--http-port/)
   await expect(daemonHere({ home, listen: ['localhost:80'] })).rejects.toThrow(/Give an address like/)

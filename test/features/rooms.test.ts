@@ -17,7 +17,12 @@ describe('rooms', () => {
     await world.settle()
     const { participants, members: people } = await a.call('room_info', { room_id })
     expect(people).toHaveLength(2)
-    expect(participants.map(({ name, capabilities }) => [name, ...capabilities])).toEqual([['a'], ['b'], ['person-b'], ['second', 'code.review']])
+    expect(participants.map(({ name, capabilities }) => [name, ...capabilities])).toEqual([
+      ['a'],
+      ['b'],
+      ['person-b'],
+      ['second', 'code.review'],
+    ])
   })
 
   test('presence is true: it follows the device and the agent', async () => {
@@ -32,7 +37,11 @@ describe('rooms', () => {
     b.host.agents.connect('b', 'poll')
     expect(await seen()).toMatchObject({ online: true, wake: 'poll' })
     b.crash()
-    expect(await seen()).toMatchObject({ online: false, wake: 'none', last_seen: new Date(world.now - 1000).toISOString() })
+    expect(await seen()).toMatchObject({
+      online: false,
+      wake: 'none',
+      last_seen: new Date(world.now - 1000).toISOString(),
+    })
   })
 
   test('a room without a topic gets one of its own', async () => {
@@ -53,7 +62,9 @@ describe('rooms', () => {
     await viewer.call('room_join', { room: link })
     expect((await read(viewer, 'k')).value).toBe('v')
     await expect(write(viewer, 'k', 'w')).rejects.toMatchObject({ code: 'room_viewer_read_only' })
-    await expect(viewer.call('room_manage', { room_id, action: 'create_link' })).rejects.toMatchObject({ code: 'owner_only' })
+    await expect(viewer.call('room_manage', { room_id, action: 'create_link' })).rejects.toMatchObject({
+      code: 'owner_only',
+    })
   })
 
   test('an expired link is refused, also to a joiner whose clock is behind, and leaves nothing', async () => {
@@ -94,7 +105,9 @@ describe('rooms', () => {
     const a = await new World().device('a')
     const message = (name, args) => a.call(name, args).catch(error => `${error.code} ${error.message}`)
     expect(await message('memory_read', { entity_path: TOPIC })).toMatch(/^invalid_input .*key is required/)
-    expect(await message('memory_read', { entity_path: TOPIC, key: 'k', histroy: true })).toMatch(/^invalid_input .*"histroy".*history/)
+    expect(await message('memory_read', { entity_path: TOPIC, key: 'k', histroy: true })).toMatch(
+      /^invalid_input .*"histroy".*history/,
+    )
     expect(await message('memory_search', { cursor: 'nonsense' })).toMatch(/^invalid_input .*cursor/)
     expect(await message('room_info', 'text')).toMatch(/^invalid_input/)
     expect(await a.call('memory_read', { entity_path: TOPIC, key: 'k', history: null })).toMatchObject({ found: false })

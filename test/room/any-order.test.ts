@@ -19,13 +19,19 @@ async function play(world, room_id, members, { who, what, key }, number) {
   } else if (what === 'say') await member.call('send_text', { room_id, text: `message ${number}` })
   else {
     const change = what === 'write' ? { value: number } : { retract: true }
-    await member.call('memory_write', { entity_path: TOPIC, key, ...change }).catch(error => expect(error.code).toBe('not_found'))
+    await member
+      .call('memory_write', { entity_path: TOPIC, key, ...change })
+      .catch(error => expect(error.code).toBe('not_found'))
   }
 }
 
 async function runsOf({ ledger: { logs } }) {
   const [reader, done, runs] = [new LogReader(logs), new Map(), []]
-  for (let run = await reader.next(done, logs.strands.everything()); run; run = await reader.next(done, logs.strands.everything())) {
+  for (
+    let run = await reader.next(done, logs.strands.everything());
+    run;
+    run = await reader.next(done, logs.strands.everything())
+  ) {
     done.set(run.strand, run.to)
     runs.push(runOf(run))
   }

@@ -23,7 +23,8 @@ test('concurrent writes share a flush and a signature', async () => {
   const [a] = (await world.team(['a', 'b'])).members
   const [flushes, runs] = [[], []]
   a.beforeWrite = changes => flushes.push(changes)
-  world.onFrame = (_from, _to, bytes) => decodeFrame(bytes).t === 'run' && runs.push(decodeFrame(bytes).run.entries.length)
+  world.onFrame = (_from, _to, bytes) =>
+    decodeFrame(bytes).t === 'run' && runs.push(decodeFrame(bytes).run.entries.length)
   await Promise.all(Array.from({ length: 100 }, (_, index) => write(a, `k${index}`, index)))
   await world.advance(100)
   expect([flushes.length, runs]).toEqual([1, [100]])
@@ -49,14 +50,21 @@ test('a write that the disk refuses leaves no trace, and writing resumes when th
   const [a, b] = members
   await write(a, 'before', 1)
   a.beforeWrite = () => Promise.reject(new Error('No space left on device'))
-  await expect(write(a, 'refused', 2)).rejects.toMatchObject({ code: 'storage_failed', message: expect.stringContaining('space') })
+  await expect(write(a, 'refused', 2)).rejects.toMatchObject({
+    code: 'storage_failed',
+    message: expect.stringContaining('space'),
+  })
   await write(b, 'meanwhile', 3)
   await world.advance(5000)
   expect([(await read(a, 'before')).found, (await read(a, 'refused')).found]).toEqual([true, false])
   a.beforeWrite = undefined
   await write(a, 'after', 4)
   await world.settle()
-  expect([(await read(b, 'refused')).found, (await read(b, 'after')).value, (await read(a, 'meanwhile')).value]).toEqual([false, 4, 3])
+  expect([
+    (await read(b, 'refused')).found,
+    (await read(b, 'after')).value,
+    (await read(a, 'meanwhile')).value,
+  ]).toEqual([false, 4, 3])
   expect(digests(room_id, members).size).toBe(1)
   expect(b.room(room_id).ledger.logs.strands.hasBranched(a.identity.device.id)).toBe(false)
 })
@@ -66,7 +74,9 @@ test('an entry of an unknown kind is stored and passed on, and filed after an up
   const { room_id, members } = await world.team(['a', 'old', 'c'])
   const [a, old, c] = members
   const all = old.features
-  old.features = all.filter(({ kinds = [] }) => !kinds.some(({ name }) => name === 'message')).map(feature => ({ ...feature, filers: [] }))
+  old.features = all
+    .filter(({ kinds = [] }) => !kinds.some(({ name }) => name === 'message'))
+    .map(feature => ({ ...feature, filers: [] }))
   await old.stop()
   await old.start()
   world.partition([a], [c])

@@ -128,7 +128,8 @@ test('entries that cite what was never sent wait within a bound, and the room ca
   const reasons = []
   a.host.sync.ended.on((_session, reason) => reasons.push(reason))
   const cites = [{ log: b.identity.device.id, seq: 999, id: 'f'.repeat(64) }]
-  for (let index = 0; index < 11; index++) await push(b, room_id, forge(b, room_id, { kind: 'x', cites, body: new Uint8Array(800_000) }))
+  for (let index = 0; index < 11; index++)
+    await push(b, room_id, forge(b, room_id, { kind: 'x', cites, body: new Uint8Array(800_000) }))
   expect(reasons).toEqual(['too many entries wait for ones that were never sent'])
   await write(b, 'k', 'v')
   await world.settle()

@@ -59,7 +59,8 @@ async function joinAsPerson(call: Call, room: Room, secondsLeft: () => number): 
   const on = [joins.ended, sync.changed, network.changed]
   const over = (): boolean => joins.isOver(room)
   const welcome = (): boolean =>
-    rooms.listing(room).stage !== 'joining' || sync.sessions(room).some(({ theirs }) => isAdmitted(theirs) || theirs === 'link_invalid')
+    rooms.listing(room).stage !== 'joining' ||
+    sync.sessions(room).some(({ theirs }) => isAdmitted(theirs) || theirs === 'link_invalid')
   joins.waiting.set(room, (joins.waiting.get(room) ?? 0) + 1)
   try {
     network.hurry(room)
