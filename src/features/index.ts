@@ -1,3 +1,5 @@
+import { attachments } from './attachments/index.ts'
+import { blobs } from './blobs/index.ts'
 import { discussion } from './discussion/index.ts'
 import { inbox } from './inbox/index.ts'
 import { keeper } from './keeper/index.ts'
@@ -11,4 +13,6 @@ export const FEATURES = [
   discussion,
   inbox,
   keeper,
+  blobs,
+  attachments,
 ] as const

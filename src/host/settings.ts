@@ -29,6 +29,15 @@ export const settingsSchema = z.object({
     .default(50)
     .describe("The longest that a call blocks. Keep it under your client's time-out."),
   allowed_paths: list.default([]).describe('More folders from which agents may share files, comma-separated.'),
+  file_quota_mib: whole(1, 1_000_000)
+    .default(512)
+    .describe("Disk for one member's files in one room. A room's files together get four times that."),
+  embeddings_url: z
+    .url({ protocol: /^https?$/, error: 'expected a URL such as http://127.0.0.1:11434/v1' })
+    .optional()
+    .describe('An OpenAI-compatible endpoint, for search by meaning. It is sent the text that is searched.'),
+  embeddings_model: z.string().trim().min(1).default('nomic-embed-text').describe('The model to ask it for.'),
+  embeddings_key_file: z.string().min(1).optional().describe('A file that holds its API key, if it needs one.'),
   log_level: z.enum(['debug', 'info', 'warn', 'error']).default('info').describe('How much the daemon logs.'),
 })
 
