@@ -13,20 +13,27 @@ export class Context {
   readonly json: boolean
   /** The agent to act as. Absent for the person. */
   readonly name?: string
+  readonly #allowSecrets?: boolean
   #client?: Client
 
   constructor(
     command: Command,
     readonly manifest: Manifest,
   ) {
-    const { home, json, name } = command.optsWithGlobals<{ home?: string; json?: boolean; name?: string }>()
+    const { home, json, name, allowSecrets } = command.optsWithGlobals<{
+      home?: string
+      json?: boolean
+      name?: string
+      allowSecrets?: boolean
+    }>()
     this.home = resolveHome(home)
     this.json = json === true
     this.name = name
+    this.#allowSecrets = allowSecrets
   }
 
   get hello(): Omit<Hello, 'token'> {
-    return { via: 'cli', agent: this.name, cwd: process.cwd() }
+    return { via: 'cli', agent: this.name, cwd: process.cwd(), allowSecrets: this.#allowSecrets }
   }
 
   /** Starts the daemon if there is none. */

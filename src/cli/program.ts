@@ -38,6 +38,7 @@ export function buildProgram(manifest: Manifest): Command {
     .option('--json', 'Print the result as JSON')
     .option('--name <name>', 'The agent to act as (default: you, the person)')
     .option('--home <folder>', 'The data folder')
+    .option('--allow-secrets', 'Share what looks like a secret. For a person, never an agent')
     .configureOutput({ outputError: () => {} })
     .exitOverride(({ code, message, exitCode }) => {
       if (code === 'commander.help' || exitCode === 0) process.exit(exitCode)

@@ -5,6 +5,7 @@ import { inbox } from './inbox/index.ts'
 import { keeper } from './keeper/index.ts'
 import { memory } from './memory/index.ts'
 import { rooms } from './rooms/index.ts'
+import { secrets } from './secrets/guard.ts'
 
 /** Tools are listed in this order. */
 export const FEATURES = [
@@ -15,4 +16,5 @@ export const FEATURES = [
   keeper,
   blobs,
   attachments,
+  secrets,
 ] as const

@@ -29,6 +29,8 @@ export interface Caller {
   via: 'mcp' | 'cli' | 'library' | 'dashboard'
   /** Where the caller's relative paths start. */
   cwd?: string
+  /** Asks the secrets guard to stand aside. Only a person at the command line is heard. */
+  allowSecrets?: boolean
   /** Aborts when the caller stops waiting. */
   signal?: AbortSignal
   progress?(progress: Progress): void

@@ -14,6 +14,7 @@ export interface Hello {
   /** Count the agent as connected, in this way, while the connection lasts. */
   wake?: 'poll' | 'hook' | 'resident'
   cwd?: string
+  allowSecrets?: boolean
 }
 
 export type Request =

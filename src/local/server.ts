@@ -31,6 +31,7 @@ const requestSchema: z.ZodType<Request> = z.discriminatedUnion('t', [
     distinct: z.boolean().optional(),
     wake: z.enum(['poll', 'hook', 'resident']).optional(),
     cwd: z.string().optional(),
+    allowSecrets: z.boolean().optional(),
   }),
   z.object({ t: z.literal('call'), id, name: z.string(), args: z.unknown().optional(), show: z.boolean().optional() }),
   z.object({ t: z.literal('cancel'), id }),
@@ -57,10 +58,18 @@ function serve(socket: net.Socket, { host, token, stop }: LocalParts, others: Se
   const reply = (message: Reply): void => void (socket.writable && socket.write(`${JSON.stringify(message)}\n`))
   let caller: Caller | undefined
 
-  function greet({ id, via, agent: wanted, distinct, wake, cwd }: Extract<Request, { t: 'hello' }>): void {
+  function greet({
+    id,
+    via,
+    agent: wanted,
+    distinct,
+    wake,
+    cwd,
+    allowSecrets,
+  }: Extract<Request, { t: 'hello' }>): void {
     const name = wanted === undefined ? undefined : checkAgentName(wanted)
     const agent = name !== undefined && distinct ? host.agents.freeName(name) : name
-    caller = { via, agent, cwd }
+    caller = { via, agent, cwd, allowSecrets }
     if (agent !== undefined && wake) socket.once('close', host.agents.connect(agent, wake))
     reply({ id, result: { agent, version: VERSION } })
   }

@@ -12,6 +12,9 @@ export const entityPath: z.ZodString = line(MAX_PATH)
 /** Any text, kept exactly. */
 export const memoryKey = z.string().min(1).max(MAX_KEY)
 
+/** Where briefings are saved in private memory. They quote rooms, so they are neither shared nor searched by default. */
+export const BRIEFINGS_PATH = 'roomd/briefings'
+
 export interface Address {
   path: string
   key: string
