@@ -1,19 +1,19 @@
 import { z } from 'zod'
-import { type DeviceId, hexId, type LinkKey, type PersonId, type RoomId } from '../base/ids.ts'
+import { type DeviceId, hexId, type PersonId, type RoomId } from '../base/ids.ts'
 import { isCertified } from '../identity/identity.ts'
 import type { Ref } from '../log/entry.ts'
 import { displayName } from './acts.ts'
 import type { Authority } from './authority.ts'
 import { type Charter, isClosed, linkStatus } from './charter.ts'
 import type { Roster } from './roster.ts'
-import { isJoinProof, openLinkKey, signatureSchema } from './seat.ts'
+import { isJoinProof, linkProofSchema, openLinkKey, signatureSchema } from './seat.ts'
 
 /** What a device shows a peer to be let in. It holds no secret. */
 export const cardSchema = z.object({
   person: hexId<PersonId>(),
   name: displayName,
   certificate: signatureSchema,
-  link: z.object({ key: hexId<LinkKey>(), proof: signatureSchema }).optional(),
+  link: linkProofSchema.optional(),
   /** The device is asking to be admitted, and does not take itself for a member. */
   joining: z.boolean(),
 })
@@ -25,9 +25,9 @@ export const isGenuine = (card: Card, room: RoomId, device: DeviceId): boolean =
 /**
  * - `member`: it is sent everything.
  * - `vouched`: its card is good, but its seat is not here yet. It is sent the authority log and our first seat.
- * - `pending`, `link_invalid`, `out`: it is sent nothing but `upTo`.
+ * - `pending`, `link_invalid`, `full`, `out`: it is sent nothing but `upTo`.
  */
-export const VERDICTS = ['member', 'vouched', 'pending', 'link_invalid', 'out'] as const
+export const VERDICTS = ['member', 'vouched', 'pending', 'link_invalid', 'full', 'out'] as const
 export type Verdict = (typeof VERDICTS)[number]
 
 export interface Access {
@@ -59,19 +59,29 @@ function farewells({ authority, roster }: Visit, charter: Charter, person: Perso
 }
 
 function judgeOutsider(visit: Visit, charter: Charter, person: PersonId): Access {
-  const { authority, card, now, room } = visit
+  const { authority, roster, card, now, room } = visit
   const upTo = farewells(visit, charter, person)
   const ended = isClosed(charter) || charter.deleted !== undefined
   const links = [...charter.links.values()].filter(({ key }) => key === card?.link?.key)
   const usable = links.filter(
     link => !ended && linkStatus(link, now) === 'live' && !authority.endings({ person, basis: link.entry.id }).length,
   )
+  if (card?.link?.declines) {
+    const unanswered = usable.some(({ invitee }) => invitee !== undefined)
+    return unanswered || links.length === 0 ? { verdict: 'pending', knock: unanswered } : { verdict: 'link_invalid' }
+  }
+  const holding = links.filter(link => authority.holds({ person, basis: link.entry.id }))
   // A join that the link's revocation kept is good, though this replica has yet to see it.
-  const kept = links.some(link => link.revoked && authority.holds({ person, basis: link.entry.id }))
-  if (kept && charter.deleted) return { verdict: 'out', upTo: [charter.deleted] }
+  const kept = holding.some(({ revoked }) => revoked)
+  // What is left of a deleted room has no seats, so there a link that still holds stands for one.
+  const wasIn = kept || (holding.length > 0 && !card?.joining)
+  if (wasIn && charter.deleted) return { verdict: 'out', upTo: [charter.deleted] }
+  const byId = !card?.link || card.link.key === openLinkKey(room).id
+  if (!kept && card?.joining && usable.length > 0 && roster.full) {
+    return byId ? { verdict: 'pending', knock: true } : { verdict: 'full' }
+  }
   if (kept || usable.some(({ uses }) => uses === null)) return { verdict: 'vouched' }
   if (!card?.joining) return { verdict: upTo.length > 0 ? 'out' : 'pending', upTo }
-  const byId = !card.link || card.link.key === openLinkKey(room).id
   if (!byId && links.length > 0 && usable.length === 0) return { verdict: 'link_invalid', upTo }
   return { verdict: 'pending', upTo, knock: !ended && !charter.private && (byId || usable.length > 0) }
 }

@@ -75,6 +75,12 @@ export class Roster {
     return this.#cache.members
   }
 
+  /** Whether the room has as many guests as its owner allows. It is a refusal at the door, and voids no entry. */
+  get full(): boolean {
+    const guests = [...this.members.values()].filter(({ role, left }) => role !== 'owner' && !left)
+    return guests.length >= (this.authority.charter?.limits.guests ?? Number.POSITIVE_INFINITY)
+  }
+
   /** The names that people last gave, for former members too. */
   names(): Map<PersonId, string> {
     const { charter } = this.authority

@@ -35,8 +35,20 @@ const joinMessage = (room: RoomId, person: PersonId): Buffer => fromHex(room + p
 export const proveJoin = (link: SigningKey<LinkKey>, room: RoomId, person: PersonId): Uint8Array =>
   link.sign('join', joinMessage(room, person))
 
-export const isJoinProof = (link: { key: LinkKey; proof: Uint8Array }, room: RoomId, person: PersonId): boolean =>
-  verify(link.key, 'join', joinMessage(room, person), link.proof)
+/** Signed for another purpose than a join, so that whoever carries it cannot turn it into one. */
+export const proveRefusal = (link: SigningKey<LinkKey>, room: RoomId, person: PersonId): Uint8Array =>
+  link.sign('decline', joinMessage(room, person))
+
+/** Shows that a person holds a link. With `declines`, they turn it down. */
+export const linkProofSchema = z.object({
+  key: hexId<LinkKey>(),
+  proof: signatureSchema,
+  declines: z.boolean().optional(),
+})
+export type LinkProof = z.infer<typeof linkProofSchema>
+
+export const isJoinProof = (link: LinkProof, room: RoomId, person: PersonId): boolean =>
+  verify(link.key, link.declines ? 'decline' : 'join', joinMessage(room, person), link.proof)
 
 /** The link key that anyone who knows a room's id can make. It admits only while the owner has certified it. */
 export const openLinkKey = (room: RoomId): SigningKey<LinkKey> =>

@@ -3,6 +3,7 @@ import { blobs } from './blobs/index.ts'
 import { discussion } from './discussion/index.ts'
 import { inbox } from './inbox/index.ts'
 import { keeper } from './keeper/index.ts'
+import { membership } from './membership/index.ts'
 import { memory } from './memory/index.ts'
 import { rooms } from './rooms/index.ts'
 import { secrets } from './secrets/guard.ts'
@@ -10,6 +11,7 @@ import { secrets } from './secrets/guard.ts'
 /** Tools are listed in this order. */
 export const FEATURES = [
   rooms, //
+  membership,
   memory,
   discussion,
   inbox,

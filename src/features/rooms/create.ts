@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import type { ActDraft } from '../../authority/acts.ts'
-import { openLinkKey } from '../../authority/seat.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { confirm, KIB, line, text } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
@@ -12,7 +11,7 @@ import { Turns } from '../../room/turns.ts'
 import { entityPath } from '../memory/address.ts'
 import { bind, roomsWithTopic } from '../memory/bindings.ts'
 import { words } from '../search/terms.ts'
-import { issueLink, linkOutput, linkText, type ShownLink } from './links.ts'
+import { issueLink, linkOutput, linkText, openingAct, type ShownLink } from './links.ts'
 
 export const MAX_TOPICS = 64
 
@@ -66,6 +65,7 @@ export const roomCreate = defineTool({
     max_uses: z.number().nullable(),
     reach: linkOutput.shape.reach.nullable(),
     warning: z.string().optional(),
+    exposes: linkOutput.shape.exposes.optional(),
   }),
   cli: {
     commands: ['create', 'room create'],
@@ -92,11 +92,7 @@ export const roomCreate = defineTool({
         const acts = (paths.length > 0 ? paths : [ownTopic(room)]).map(
           (path): ActDraft => ({ kind: 'auth.add_topic', body: { path } }),
         )
-        if (access === 'open')
-          acts.push({
-            kind: 'auth.link',
-            body: { key: openLinkKey(room.id).id, role: 'collaborator', expires: null, uses: null },
-          })
+        if (access === 'open') acts.push(openingAct(room))
         await call.write(room, [...acts, agentKind.draft({ capabilities, human: call.byPerson })])
         if (access !== 'private') link = await issueLink(call, room, {})
       }

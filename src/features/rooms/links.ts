@@ -2,18 +2,22 @@ import { z } from 'zod'
 import { type ActDraft, type GuestRole, guestRole } from '../../authority/acts.ts'
 import { isClosed } from '../../authority/charter.ts'
 import { type Contact, formatLink } from '../../authority/link-text.ts'
+import { openLinkKey } from '../../authority/seat.ts'
 import { DAY, isoTime } from '../../base/clock.ts'
 import type { EntryId, LinkKey } from '../../base/ids.ts'
 import type { Call } from '../../host/call.ts'
 import { roomId } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
 import { defineAction } from '../../host/operation.ts'
-import { fields, localTime, paragraphs } from '../../host/text.ts'
+import { fields, localTime, paragraphs, plural } from '../../host/text.ts'
 import { SEED_BYTES, SigningKey } from '../../identity/crypto.ts'
 import type { Entry } from '../../log/entry.ts'
 import { memberContacts } from '../../net/address-book.ts'
 import { roomClosed } from '../../room/pen.ts'
 import type { Room } from '../../room/room.ts'
+import { messageRows } from '../discussion/messages.ts'
+import { assertPlaceForGuest, governedOpenRoom } from '../membership/guards.ts'
+import { keyIndexOf } from '../memory/key-index.ts'
 import { reachOf, reachOutput } from './reach.ts'
 
 const DEFAULT_DAYS = 7
@@ -21,12 +25,31 @@ const DEFAULT_DAYS = 7
 const LINK_CONTACTS = 4
 const LINK_ADDRESSES = 4
 
+const exposureOutput = z.object({
+  topics: z.array(z.string()),
+  memories: z.number(),
+  messages: z.number(),
+  members: z.number(),
+})
+
+/** What whoever joins can read, from the room's beginning. */
+function exposureOf({ state, charter, roster }: Room): z.infer<typeof exposureOutput> {
+  const index = keyIndexOf(state)
+  return {
+    topics: [...charter.topics],
+    memories: index.paths().reduce((sum, path) => sum + index.count(path), 0),
+    messages: messageRows.rows(state).length,
+    members: roster.members.size,
+  }
+}
+
 export const linkOutput = reachOutput.extend({
   link: z.string(),
   link_id: z.string(),
   role: guestRole,
   expires_at: z.string().nullable(),
   max_uses: z.number().nullable(),
+  exposes: exposureOutput,
 })
 export type ShownLink = z.infer<typeof linkOutput>
 
@@ -69,13 +92,34 @@ export async function issueLink(
   const [{ id }] = (await call.enact(room, plan)) as [Entry]
   const ways = { contacts: contactsFor(host, room), relays: room.charter.relays }
   const link = formatLink({ room: room.id, secret, link: id, expires, ...ways })
-  return { link, link_id: linkIdOf(id), role, expires_at: isoTime(expires), max_uses: uses ?? null, ...reachOf(ways) }
+  return {
+    link,
+    link_id: linkIdOf(id),
+    role,
+    expires_at: isoTime(expires),
+    max_uses: uses ?? null,
+    exposes: exposureOf(room),
+    ...reachOf(ways),
+  }
 }
 
-export const linkText = ({ link, role, expires_at, max_uses, reach, warning }: ShownLink): string =>
+export function offerLink(call: Call, name: string, terms: LinkTerms): Promise<ShownLink> {
+  const room = governedOpenRoom(call, name)
+  assertPlaceForGuest(room)
+  return issueLink(call, room, terms)
+}
+
+/** Lets in anyone who knows the room's id. */
+export const openingAct = (room: Room): ActDraft => ({
+  kind: 'auth.link',
+  body: { key: openLinkKey(room.id).id, role: 'collaborator', expires: null, uses: null },
+})
+
+export const linkText = ({ link, role, expires_at, max_uses, reach, warning, exposes }: ShownLink): string =>
   paragraphs(
     `To join, run this on the other machine:\n\n  roomd join ${link}`,
     fields({ role, expires: expires_at && localTime(expires_at), uses: max_uses, reach }),
+    `Whoever joins can read the room's whole history: ${plural(exposes.memories, 'memory', 'memories')} and ${plural(exposes.messages, 'message')} so far, with its files and notes.`,
     warning,
   )
 
@@ -83,7 +127,7 @@ export const expiresInDays = z.number().positive().max(3650).optional()
 
 export const createLink = defineAction({
   name: 'create_link',
-  description: 'a link to join by; collaborator for 7 days by default.',
+  description: 'default collaborator, 7 days.',
   effect: 'write',
   input: z.object({
     room_id: roomId,
@@ -98,6 +142,6 @@ export const createLink = defineAction({
     examples: ['link create --role viewer --expires-in-days 1'],
   },
   run: (call, { room_id, role, expires_in_days: days, max_uses: uses }) =>
-    issueLink(call, call.ownedRoom(room_id), { role, days, uses }),
+    offerLink(call, room_id, { role, days, uses }),
   show: linkText,
 })

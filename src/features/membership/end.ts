@@ -1,0 +1,94 @@
+import { z } from 'zod'
+import type { ActDraft } from '../../authority/acts.ts'
+import { isClosed, linkStatus } from '../../authority/charter.ts'
+import { isoTime } from '../../base/clock.ts'
+import { confirm, roomId } from '../../host/fields.ts'
+import type { Host } from '../../host/host.ts'
+import { defineAction } from '../../host/operation.ts'
+import { oneLine, plural } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { endLinks, revokeLinks, tipsOf, unrevokedLinks } from './cuts.ts'
+import { governedOpenRoom, governedRoom, unconfirmed } from './guards.ts'
+
+/** The devices that may hold writes which this one has not seen. */
+function notSynced({ sync, sightings, identity }: Host, room: Room): object[] {
+  const seats = [...room.roster.members.values()].flatMap(({ devices, left }) => (left ? [] : [...devices.values()]))
+  return seats
+    .filter(({ device }) => device !== identity.device.id && !sync.session(room, device)?.stream?.caughtUp)
+    .map(({ person, name, device, deviceName }) => {
+      const seen = sightings.of(room, device)?.at
+      return { member_id: person, name, device: deviceName, last_seen: seen === undefined ? null : isoTime(seen) }
+    })
+}
+
+const impactOf = (host: Host, room: Room): { not_synced: object[]; open_work: object[]; members: number } => ({
+  members: room.roster.members.size,
+  not_synced: notSynced(host, room),
+  open_work: host.features
+    .flatMap(feature => feature.openWork?.(host, room) ?? [])
+    .map(({ kind, id, summary }) => ({ kind, id, summary })),
+})
+
+export const close = defineAction({
+  name: 'close',
+  description: 'read-only for good.',
+  effect: 'destroy',
+  input: z.object({ room_id: roomId, confirm }),
+  output: z.object({ room_id: z.string(), status: z.literal('closed') }),
+  cli: {
+    commands: ['close', 'room close'],
+    summary: 'Close a room: readable for good, writable by nobody',
+    examples: ['close --room Checkout --confirm'],
+  },
+  async run(call, { room_id, confirm }) {
+    const room = governedOpenRoom(call, room_id)
+    if (!confirm) {
+      const impact = impactOf(call.host, room)
+      throw unconfirmed(
+        `Closing "${oneLine(room.charter.name)}" makes it read-only for everyone. Writes that have not reached this machine would be void: ${plural(impact.not_synced.length, 'device')} not synced, and ${plural(impact.open_work.length, 'piece')} of work still open.`,
+        impact,
+      )
+    }
+    await call.enact(room, (): ActDraft[] => {
+      if (isClosed(room.charter)) return []
+      const cut = tipsOf(
+        room,
+        room.roster.seats.map(({ device }) => device),
+      )
+      return [{ kind: 'auth.close', body: { cut, links: endLinks(room, unrevokedLinks(room)) } }]
+    })
+    return { room_id: room.id, status: 'closed' as const }
+  },
+  show: () => 'The room is closed. Each member keeps a private snapshot of its memory.',
+})
+
+export const remove = defineAction({
+  name: 'delete',
+  description: 'erase it everywhere.',
+  effect: 'destroy',
+  input: z.object({ room_id: roomId, confirm }),
+  output: z.object({ room_id: z.string(), status: z.literal('deleted') }),
+  cli: {
+    commands: ['delete', 'room delete'],
+    summary: "Delete a room from every member's machine",
+    examples: ['delete --room Checkout --confirm'],
+  },
+  async run(call, { room_id, confirm }) {
+    const { host } = call
+    const room = governedRoom(call, room_id)
+    if (!confirm) {
+      throw unconfirmed(
+        `Deleting "${oneLine(room.charter.name)}" erases it from the machine of each member who hears of it, with no snapshot. Everyone keeps only the memory that they wrote. To keep it readable, close it instead.`,
+        impactOf(host, room),
+      )
+    }
+    await call.enact(room, (): ActDraft[] => {
+      // A deleted room has no seats, so it tells whoever proves a link that still holds. An expired one must not.
+      const expired = unrevokedLinks(room).filter(link => linkStatus(link, host.env.clock.now()) === 'expired')
+      return [...(expired.length > 0 ? [revokeLinks(room, expired, 'expired')] : []), { kind: 'auth.delete', body: {} }]
+    })
+    call.wrote.clear()
+    return { room_id: room.id, status: 'deleted' as const }
+  },
+  show: () => "The room is deleted. Each member's daemon erases it on hearing so.",
+})

@@ -1,0 +1,91 @@
+import { z } from 'zod'
+import type { ActDraft } from '../../authority/acts.ts'
+import { openLinkKey } from '../../authority/seat.ts'
+import { RoomdError } from '../../base/errors.ts'
+import { KIB, line, roomId, text } from '../../host/fields.ts'
+import { defineAction } from '../../host/operation.ts'
+import type { Room } from '../../room/room.ts'
+import { openingAct } from '../rooms/links.ts'
+import { revokeLinks, unrevokedLinks } from './cuts.ts'
+import { assertOpen, governedOpenRoom } from './guards.ts'
+
+const MAX_RELAYS = 8
+const MAX_ATTACHMENT_BYTES = 25 * KIB * KIB
+
+/** Null puts a limit back to its default. */
+const limit = (min: number, max: number): z.ZodType<number | null | undefined, number | 'none' | null | undefined> =>
+  z
+    .union(
+      [z.int().min(min).max(max), z.literal('none').transform(() => null), z.null()],
+      `expected a whole number from ${min} to ${max}, or "none"`,
+    )
+    .optional()
+
+const openLinks = (room: Room): ReturnType<typeof unrevokedLinks> =>
+  unrevokedLinks(room).filter(({ key }) => key === openLinkKey(room.id).id)
+
+function accessActs(room: Room, open: boolean | undefined): ActDraft[] {
+  const links = openLinks(room)
+  if (open === undefined || open === links.length > 0) return []
+  return [open ? openingAct(room) : revokeLinks(room, links, '')]
+}
+
+export const update = defineAction({
+  name: 'update',
+  description: 'limits is {guests, attachment_bytes}; open admits by room id.',
+  effect: 'write',
+  input: z.object({
+    room_id: roomId,
+    name: line(128).optional(),
+    description: text(4 * KIB).optional(),
+    discussions: z.boolean().optional(),
+    relays: z.array(z.string().trim().min(1).max(1024)).max(MAX_RELAYS).optional(),
+    limits: z
+      .strictObject({ guests: limit(0, 1_000_000), attachment_bytes: limit(1, MAX_ATTACHMENT_BYTES) })
+      .optional(),
+    open: z.boolean().optional(),
+  }),
+  output: z.object({
+    display_name: z.string(),
+    description: z.string(),
+    discussions: z.boolean(),
+    relays: z.array(z.string()),
+    limits: z.record(z.string(), z.number().nullable()),
+    open: z.boolean(),
+  }),
+  cli: {
+    commands: ['room update'],
+    summary: "Change a room's title, description, discussions, relays, limits or openness",
+    flags: { name: 'title', relays: 'use-relay', limits: 'limit' },
+    switches: { 'without-relays': { summary: 'Use no relay', sets: { relays: [] } } },
+    examples: [
+      'room update --title "Checkout 2" --no-discussions',
+      'room update --limit guests=10 --limit attachment_bytes=none',
+    ],
+  },
+  async run(call, { room_id, open, limits, ...given }) {
+    const room = governedOpenRoom(call, room_id)
+    const body = { ...given, limits: limits as Record<string, number | null> | undefined }
+    const changes = Object.values(body).some(value => value !== undefined)
+    if (!changes && open === undefined) {
+      throw new RoomdError(
+        'invalid_input',
+        'Give something to change: name, description, discussions, relays, limits or open.',
+      )
+    }
+    await call.screen({ what: 'description', text: `${given.name ?? ''}\n${given.description ?? ''}` })
+    await call.enact(room, (): ActDraft[] => {
+      assertOpen(room)
+      return [...(changes ? [{ kind: 'auth.update' as const, body }] : []), ...accessActs(room, open)]
+    })
+    const { name, description, discussions, relays } = room.charter
+    return {
+      display_name: name,
+      description,
+      discussions,
+      relays: [...relays],
+      limits: { ...room.charter.limits },
+      open: openLinks(room).length > 0,
+    }
+  },
+})
