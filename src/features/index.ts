@@ -3,6 +3,7 @@ import { blobs } from './blobs/index.ts'
 import { discussion } from './discussion/index.ts'
 import { inbox } from './inbox/index.ts'
 import { keeper } from './keeper/index.ts'
+import { locks } from './locks/index.ts'
 import { membership } from './membership/index.ts'
 import { memory } from './memory/index.ts'
 import { rooms } from './rooms/index.ts'
@@ -15,6 +16,7 @@ export const FEATURES = [
   memory,
   discussion,
   inbox,
+  locks,
   keeper,
   blobs,
   attachments,

@@ -3,6 +3,7 @@ import { callCommand } from './call.ts'
 import { configCommands } from './config.ts'
 import { daemonCommand } from './daemon.ts'
 import { startCommand, statusCommand, stopCommand } from './lifecycle.ts'
+import { lockCommands } from './lock.ts'
 import { mcpCommand } from './mcp.ts'
 
 /** The commands that are more than one operation. The rest come from the operations' definitions. */
@@ -14,6 +15,7 @@ export const COMMANDS: readonly CommandDefinition[] = [
   ...configCommands,
   mcpCommand,
   callCommand,
+  ...lockCommands,
 ]
 
 /** What each group of subcommands is for. */

@@ -1,0 +1,31 @@
+import { asRoomdError, RoomdError } from '../../base/errors.ts'
+import type { Context } from '../context.ts'
+import { warn } from '../output.ts'
+import { fromRoot, ROOM_SETTING, stagedPaths, tiedRoom } from './repository.ts'
+
+export interface CheckOptions {
+  room?: string
+  staged?: boolean
+  hook?: boolean
+}
+
+/** Gives the exit code. */
+export async function check(context: Context, given: string[], { room, staged, hook }: CheckOptions): Promise<number> {
+  if (given.length === 0 && !staged)
+    throw new RoomdError('invalid_input', 'Give the paths to check, or --staged for those of the next commit.')
+  const room_id = room ?? tiedRoom()
+  const paths = [...(given.length > 0 ? fromRoot(given) : []), ...(staged ? stagedPaths() : [])]
+  if (!hook) return (await context.run('lock_check', { room_id, paths })).ok ? 0 : 1
+  // A hooks folder may serve other repositories too.
+  if (room_id === undefined || paths.length === 0) return 0
+  try {
+    const { result, text = '' } = await (await context.client()).call('lock_check', { room_id, paths }, { show: true })
+    if (!result.ok) warn(`${text}\nroomd stopped this commit. "git commit --no-verify" skips the check.`)
+    else if (text.includes('\n')) warn(text)
+    return result.ok ? 0 : 1
+  } catch (error) {
+    // A room that is gone, or a daemon that cannot start, must not stop every commit.
+    warn(`roomd: locks were not checked. ${asRoomdError(error).message} (The room is git's setting ${ROOM_SETTING}.)`)
+    return 0
+  }
+}

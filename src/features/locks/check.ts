@@ -1,0 +1,109 @@
+import { z } from 'zod'
+import { SECOND } from '../../base/clock.ts'
+import type { Call } from '../../host/call.ts'
+import { roomId } from '../../host/fields.ts'
+import { defineLocal } from '../../host/operation.ts'
+import { pageInput, pageOf, pageOutput } from '../../host/paging.ts'
+import { localTime, moreHint, oneLine, paragraphs, plural, table } from '../../host/text.ts'
+import { authors } from '../../room/author.ts'
+import type { Room } from '../../room/room.ts'
+import { globOf, globsMeet, pathGlob } from './glob.ts'
+import { nameOf, spaceOf } from './resource.ts'
+import { describeLock, lockOutput, type ShownLock, showBoard } from './shown.ts'
+
+const CATCH_UP_WITHIN = 2 * SECOND
+const MOST_SHOWN = 50
+
+const findingOutput = lockOutput.extend({ path: z.string() })
+type Finding = z.infer<typeof findingOutput>
+
+/** The command may have just started the daemon, which then has yet to hear what happened while it was away. */
+async function catchUp(call: Call, room: Room): Promise<boolean> {
+  const { sync, network } = call.host
+  const level = (): boolean => sync.peers(room).some(({ stream }) => stream?.caughtUp)
+  const nobody = (): boolean =>
+    sync.sessions(room).length === 0 && network.attempts(room).every(({ failure }) => failure !== undefined)
+  await call.wait(() => level() || nobody(), [sync.changed, network.changed, room.changed], CATCH_UP_WITHIN / SECOND)
+  return level() || [...room.roster.members.values()].flatMap(({ devices }) => [...devices.keys()]).length === 1
+}
+
+function findingLines(label: string, findings: readonly Finding[]): string[] {
+  const lines = findings.slice(0, MOST_SHOWN).map(found => `${label}: ${oneLine(found.path)}: ${describeLock(found)}`)
+  return findings.length > MOST_SHOWN ? [...lines, `… and ${findings.length - MOST_SHOWN} more`] : lines
+}
+
+export const lockCheck = defineLocal({
+  name: 'lock_check',
+  description:
+    'Which of some paths, given from the git root, others hold or claim. The person counts as every agent on this machine.',
+  effect: 'read',
+  input: z.object({ room_id: roomId, paths: z.array(z.string().min(1).max(4096)) }),
+  output: z.object({
+    ok: z.boolean(),
+    checked: z.number(),
+    locked: z.array(findingOutput),
+    warnings: z.array(findingOutput),
+    connected: z.boolean(),
+  }),
+  async run(call, { room_id, paths }) {
+    const room = call.findRoom(room_id)
+    const connected = await catchUp(call, room)
+    const others = showBoard(call.host, room).filter(
+      ({ resource, holder, status }) =>
+        spaceOf(resource) === 'file' && status !== 'waiting' && holder.participant_id !== call.author.id,
+    )
+    // Git does not say which agent commits, and a holder must be able to.
+    const blocks = ({ status, holder }: ShownLock): boolean =>
+      status === 'held' &&
+      !(call.byPerson && authors.get(room.state, holder.participant_id)?.device === call.author.device)
+    const found = paths.flatMap(path => {
+      const glob = pathGlob(path)
+      return others.filter(({ resource }) => globsMeet(globOf(nameOf(resource)), glob)).map(lock => ({ path, ...lock }))
+    })
+    const locked = found.filter(blocks)
+    const warnings = found.filter(finding => !blocks(finding))
+    return { ok: locked.length === 0, checked: paths.length, locked, warnings, connected }
+  },
+  show: ({ ok, checked, locked, warnings, connected }) =>
+    [
+      ...findingLines('locked', locked),
+      ...findingLines('warning', warnings),
+      ...(connected
+        ? []
+        : ['warning: no other member is connected, so there may be locks that this machine has not seen']),
+      ok
+        ? `${plural(checked, 'path')} checked: none is closed to you.`
+        : 'Leave those files alone, or ask their holders.',
+    ].join('\n'),
+})
+
+export const lockList = defineLocal({
+  name: 'lock_list',
+  description: "A room's locks, pending claims and waiters.",
+  effect: 'read',
+  input: z.object({ room_id: roomId, ...pageInput }),
+  output: z.object({ locks: z.array(lockOutput), ...pageOutput }),
+  cli: { commands: ['lock list'], summary: 'Show the locks, claims and waiters', examples: ['lock list'] },
+  async run(call, { room_id, ...page }) {
+    const room = call.room(room_id)
+    await catchUp(call, room)
+    const { items, ...rest } = pageOf(call, showBoard(call.host, room), page)
+    return { locks: items, ...rest }
+  },
+  show: result =>
+    paragraphs(
+      table(
+        ['resource', 'status', 'holder', 'until', 'id', 'reason'],
+        result.locks.map(({ resource, status, holder, expires_at, lock_id, reason }) => [
+          resource,
+          status,
+          holder.name,
+          localTime(expires_at),
+          lock_id,
+          reason,
+        ]),
+        'Nothing is locked.',
+      ),
+      moreHint(result),
+    ),
+})

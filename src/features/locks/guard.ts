@@ -1,0 +1,67 @@
+import { RoomdError } from '../../base/errors.ts'
+import type { Call } from '../../host/call.ts'
+import { showAuthor } from '../../host/participants.ts'
+import { oneLine } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import type { Address } from '../memory/address.ts'
+import { boardOf } from './board.ts'
+import { compareFences, endOf, type Fence, highest } from './fence.ts'
+import { locksOver } from './marks.ts'
+import { overlap, resourcesOver } from './resource.ts'
+import { everLocked, hasEnded, type Lock, lastLockOf, latestRows, lockIdOf, lockRows } from './rows.ts'
+import { describeLock, expiryOf, showLock } from './shown.ts'
+
+/** Two holders meet only after a forced change of steward, and then the higher fence counts. */
+function refuseIfOthers({ host, author }: Call, room: Room, covering: readonly Lock[]): void {
+  const lock = highest(covering)
+  if (!lock || lock.holder === author.id) return
+  const shown = showLock(host, room, lock)
+  const next =
+    expiryOf(host, lock) < host.env.clock.now()
+      ? 'That time has passed, but only the steward can end the lease. If it is offline, ask the owner for break_lock.'
+      : 'Queue for it with lock_acquire and wait_seconds, or ask the holder.'
+  throw new RoomdError('path_locked', `Nothing was written: ${describeLock(shown)}. ${next}`, shown)
+}
+
+/** Throws `path_locked` if another participant holds a lock that overlaps the resource, such as `note:plan`. */
+export function assertUnlocked(call: Call, room: Room, resource: string): void {
+  const covering = boardOf(room.state).inForce.filter(lock => overlap(lock.resource, resource))
+  refuseIfOthers(call, room, covering)
+}
+
+/**
+ * Throws `path_locked` unless the caller may write the key, whose current version is given. An agent that lost its
+ * lock, and has not released it or asked again, may be about to write what it worked out from an older value.
+ * Gives a warning if the write may go ahead though the caller's lease is over.
+ */
+export function guardKey(
+  call: Call,
+  room: Room,
+  address: Address,
+  current?: { author: string; fence?: Fence },
+): string | undefined {
+  const { state } = room
+  if (!everLocked(state)) return undefined
+  const { host, author } = call
+  refuseIfOthers(call, room, locksOver(state, address))
+  const resources = resourcesOver(address)
+  const own = highest(resources.map(resource => lastLockOf(state, author.id, resource)).filter(lock => !lock?.release))
+  if (!own) return undefined
+  const newest = lockRows.get(state, highest(resources.map(resource => latestRows.get(state, resource)?.grant))?.lock)
+  const lockedSince = newest && compareFences(newest.fence, own.fence) > 0 ? newest.holder : undefined
+  const writtenSince = compareFences(current?.fence, endOf(own.fence)) >= 0 ? current?.author : undefined
+  const rival = [lockedSince, writtenSince].find(id => id !== undefined && id !== author.id)
+  const lost = `Your lease on ${oneLine(own.resource)} is over`
+  if (rival !== undefined && lockedSince !== author.id) {
+    const holder = showAuthor(room, rival)
+    throw new RoomdError(
+      'path_locked',
+      `Nothing was written. ${lost}, and ${oneLine(holder.name)} has had the key since, so what you read may be out of date. Call lock_acquire (or lock_release, to go on without a lock), read again, then write.`,
+      { lost_lock_id: lockIdOf(own.ref), resource: own.resource, holder },
+    )
+  }
+  const over = lockedSince === undefined && (hasEnded(own) || expiryOf(host, own) <= host.env.clock.now())
+  return over
+    ? `${lost}, so a later holder's write will outrank this one. Call lock_acquire or lock_release.`
+    : undefined
+}

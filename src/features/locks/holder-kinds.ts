@@ -1,0 +1,103 @@
+import { z } from 'zod'
+import { DAY } from '../../base/clock.ts'
+import { type DeviceId, hexId } from '../../base/ids.ts'
+import { type Ref, refOf } from '../../log/entry.ts'
+import { isLater } from '../../log/stamp.ts'
+import { recordEvent } from '../../room/feed.ts'
+import { defineKind } from '../../room/kind.ts'
+import type { State } from '../../state/state.ts'
+import { citedTerm, earlier, putClaim, putEnded, putTerm } from './filing.ts'
+import { LEASES, MAX_RESOURCE, RESOURCE_FORM, spaceOf } from './resource.ts'
+import { claimRows, type Lock, lockIdOf, lockRows, notedLocks } from './rows.ts'
+
+export const MAX_REASON = 256
+export const MAX_NOTE = 2048
+
+const reason = z.string().max(MAX_REASON).optional()
+
+export const aboutLock = ({
+  ref,
+  resource,
+}: Pick<Lock, 'ref' | 'resource'>): { lock_id: string; resource: string } => ({
+  lock_id: lockIdOf(ref),
+  resource,
+})
+
+function withdraw(state: State, author: string, refs: readonly Ref[]): void {
+  for (const ref of refs) {
+    const claim = claimRows.get(state, ref)
+    if (claim?.author === author) putClaim(state, { ...claim, withdrawn: true })
+  }
+}
+
+/** Cites the term whose steward it asks, then any of its author's claims that it replaces. */
+export const claimKind = defineKind({
+  name: 'lock.claim',
+  body: z
+    .object({
+      resource: z.string().max(MAX_RESOURCE).regex(RESOURCE_FORM),
+      ttl: z.int().min(1),
+      wait: z.int().min(0).max(DAY).nullable(),
+      reason,
+      solo: z.boolean().optional(),
+    })
+    .refine(({ resource, ttl }) => RESOURCE_FORM.test(resource) && ttl <= LEASES[spaceOf(resource)].longest),
+  file(state, filed) {
+    const { entry, author, body } = filed
+    const term = citedTerm(state, filed)
+    if (!term) return
+    const claim = { ref: refOf(entry), term: term.ref, author: author.id, at: entry.at, ...body }
+    withdraw(state, author.id, entry.cites.slice(1))
+    putClaim(state, claim)
+    if (body.wait === null)
+      recordEvent(state, filed, 'lock_pending', { ...aboutLock(claim), reason: body.reason ?? null })
+  },
+})
+
+/** Cites claims of its author's. */
+export const withdrawKind = defineKind({
+  name: 'lock.withdraw',
+  body: z.object({}),
+  file: (state, { entry, author }) => withdraw(state, author.id, entry.cites),
+})
+
+/** Cites a grant that its author holds, or held. */
+export const releaseKind = defineKind({
+  name: 'lock.release',
+  body: z.object({ note: z.string().max(MAX_NOTE).optional() }),
+  file(state, filed) {
+    const { entry, author, body, arrival } = filed
+    const lock = lockRows.get(state, entry.cites[0])
+    if (lock?.holder !== author.id) return
+    const ref = refOf(entry)
+    putEnded(state, { ...lock, release: earlier(lock.release, { ref, ...body }) }, ref)
+    if (body.note) notedLocks.append(state, arrival, lock.ref)
+    recordEvent(state, filed, 'lock_released', { ...aboutLock(lock), ...body })
+  },
+})
+
+/** The owner's. Cites a grant. */
+export const breakKind = defineKind({
+  name: 'lock.break',
+  body: z.object({ reason }),
+  file(state, filed) {
+    const { entry, author, role, body } = filed
+    const lock = lockRows.get(state, entry.cites[0])
+    if (!lock || role !== 'owner') return
+    const ref = refOf(entry)
+    putEnded(state, { ...lock, broken: earlier(lock.broken, { ref, by: author.id, ...body }) }, ref)
+    recordEvent(state, filed, 'lock_broken', { ...aboutLock(lock), ...body })
+  },
+})
+
+/** The owner asks the cited term's steward to resign, in favour of a device. */
+export const handoverKind = defineKind({
+  name: 'lock.handover',
+  body: z.object({ steward: hexId<DeviceId>() }),
+  file(state, filed) {
+    const { entry, role, body } = filed
+    const term = citedTerm(state, filed)
+    if (!term || role !== 'owner' || !isLater(entry, term.handover?.ref)) return
+    putTerm(state, { ...term, handover: { ref: refOf(entry), ...body } })
+  },
+})

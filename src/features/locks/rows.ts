@@ -1,0 +1,146 @@
+import { compareText, type DeviceId, type LogId } from '../../base/ids.ts'
+import { type Ref, refOf } from '../../log/entry.ts'
+import { Series } from '../../state/series.ts'
+import type { State } from '../../state/state.ts'
+import { Table } from '../../state/table.ts'
+import type { Fence } from './fence.ts'
+
+/** A request for a lock or its renewal. Times are in milliseconds. */
+export interface Claim {
+  ref: Ref
+  term: Ref
+  author: string
+  at: number
+  resource: string
+  ttl: number
+  /** How long it may queue. With null it asks for nothing, and only warns others: it is `pending`. */
+  wait: number | null
+  reason?: string
+  /** Its author's own locks stand in its way too. */
+  solo?: boolean
+  withdrawn?: boolean
+  /** The lock that it got, or the lock or claim that was in its way. */
+  answer?: { ref: Ref; lock?: Ref; obstacle?: Ref }
+}
+
+export interface Lease {
+  /** The grant or the latest renewal, with the `seq` of its term. */
+  ref: Ref
+  term: number
+  ttl: number
+  /** By the holder's clock, and by the steward's. */
+  asked: number
+  granted: number
+}
+
+export const OUTCOMES = ['committed', 'lapsed', 'broken', 'superseded'] as const
+export type Outcome = (typeof OUTCOMES)[number]
+
+export interface Lock {
+  ref: Ref
+  claim: Ref
+  fence: Fence
+  holder: string
+  resource: string
+  reason?: string
+  solo?: boolean
+  lease: Lease
+  /** For a memory lock: how much of each log its grant had seen. */
+  seen?: [LogId, number][]
+  release?: { ref: Ref; note?: string }
+  broken?: { ref: Ref; by: string; reason?: string }
+  /** The steward's last word on it. */
+  close?: { ref: Ref; outcome: Outcome }
+}
+
+export const hasEnded = ({ release, broken, close }: Lock): boolean => Boolean(release ?? broken ?? close)
+
+/** A grant, or one of a lock's ends: what a memory version may cite. */
+export interface Mark {
+  ref: Ref
+  fence: Fence
+  /** Absent for a grant of a claim that is void. It still takes a number. */
+  lock?: Ref
+}
+
+export interface TermRow {
+  ref: Ref
+  steward: DeviceId
+  /** More grants than the last one's number shows that two had one predecessor. */
+  grants: number
+  last?: Mark
+  handover?: { ref: Ref; steward: DeviceId }
+  /** With the number of the last grant before it. */
+  resignation?: { ref: Ref; number: number }
+}
+
+const PAGE_ENTRIES = 1024
+
+/** What users see for a claim or a lock. It holds enough of the entry's place to find its page. */
+export const lockIdOf = ({ log, seq, id }: Ref): string => `${log.slice(0, 6)}-${seq}-${id.slice(0, 8)}`
+
+/** Rows by entry, paged by place in its log, so that new rows share a document and old ones are never loaded. */
+class Paged<Row extends { ref: Ref }> {
+  constructor(private readonly name: string) {}
+
+  get(state: State, ref: Ref | undefined): Row | undefined {
+    return ref && this.#page(ref.log, ref.seq).get(state, ref.id)
+  }
+
+  set(state: State, row: Row): void {
+    this.#page(row.ref.log, row.ref.seq).set(state, row.ref.id, row)
+  }
+
+  find(state: State, lockId: string): Row | undefined {
+    const [, log, seq] = /^([0-9a-f]{6})-(\d{1,10})-[0-9a-f]{8}$/.exec(lockId) ?? []
+    const rows = log ? this.#page(log, Number(seq)).rows(state) : []
+    return rows.find(({ ref }) => ref.seq === Number(seq) && lockIdOf(ref) === lockId)
+  }
+
+  #page(log: string, seq: number): Table<Row> {
+    return new Table(`${this.name}:${log.slice(0, 6)}:${Math.floor(seq / PAGE_ENTRIES)}`)
+  }
+}
+
+/** A small set in one row. A Y.Map keeps every key that it ever had, so a row each would grow with the room's past. */
+class RefSet {
+  readonly #table: Table<Ref[]>
+
+  constructor(name: string) {
+    this.#table = new Table(name)
+  }
+
+  all(state: State): readonly Ref[] {
+    return this.#table.get(state, 'all') ?? []
+  }
+
+  put(state: State, ref: Ref, present: boolean): void {
+    const all = this.all(state)
+    if (all.some(({ id }) => id === ref.id) === present) return
+    const next = present
+      ? [...all, refOf(ref)].sort((a, b) => compareText(a.id, b.id))
+      : all.filter(({ id }) => id !== ref.id)
+    this.#table.set(state, 'all', next)
+  }
+}
+
+export const claimRows = new Paged<Claim>('lock-claims')
+export const lockRows = new Paged<Lock>('locks')
+export const markRows = new Paged<Mark>('lock-marks')
+export const termRows = new Table<TermRow>('lock-terms')
+/** Neither answered nor withdrawn. */
+export const openClaims = new RefSet('lock-claims-open')
+/** Those that the steward has yet to close. */
+export const openLocks = new RefSet('locks-open')
+/** By resource, its highest grant and its highest end; by `holderKey`, one holder's highest grant of it. */
+export const latestRows = new Table<{ grant?: Mark; end?: Mark }>('locks-latest', { shards: 256 })
+/** The locks that were released with a note. */
+export const notedLocks = new Series<Ref>('lock-notes')
+
+export const holderKey = (holder: string, resource: string): string => `${holder} ${resource}`
+
+export const everLocked = (state: State): boolean => state.names(latestRows.group).length > 0
+
+/** The participant's latest lock on exactly this resource, ended or not. */
+export const lastLockOf = (state: State, holder: string, resource: string): Lock | undefined =>
+  lockRows.get(state, latestRows.get(state, holderKey(holder, resource))?.grant?.lock)

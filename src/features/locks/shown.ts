@@ -1,0 +1,91 @@
+import { z } from 'zod'
+import { isClosed } from '../../authority/charter.ts'
+import { isoTime, LAST_MOMENT } from '../../base/clock.ts'
+import { compareText } from '../../base/ids.ts'
+import type { Host } from '../../host/host.ts'
+import { authorOutput, participantOf, showAuthor } from '../../host/participants.ts'
+import { oneLine } from '../../host/text.ts'
+import type { Ref } from '../../log/entry.ts'
+import type { Room } from '../../room/room.ts'
+import { boardOf } from './board.ts'
+import type { Fence } from './fence.ts'
+import { type Claim, type Lock, lockIdOf } from './rows.ts'
+
+export const fenceOutput = z.object({ term: z.number(), number: z.number() })
+
+export const lockOutput = z.object({
+  lock_id: z.string(),
+  resource: z.string(),
+  status: z.enum(['held', 'pending', 'waiting']),
+  holder: authorOutput,
+  reason: z.string().nullable(),
+  expires_at: z.string(),
+  fence: fenceOutput.nullable(),
+})
+export type ShownLock = z.infer<typeof lockOutput>
+
+export const isOwn = (host: Host, { log }: Ref): boolean => log === host.identity.device.id
+
+/** A holder counts from when it asked, so that its lease runs out before the steward's count does. */
+export const expiryOf = (host: Host, { claim, lease }: Lock): number =>
+  (isOwn(host, claim) ? lease.asked : lease.granted) + lease.ttl
+
+const showTime = (ms: number): string => isoTime(Math.min(ms, LAST_MOMENT))
+
+export const showFence = (room: Room, [, term, number]: Fence): z.infer<typeof fenceOutput> => ({
+  term: room.charter.terms.find(({ entry }) => entry.id === term)?.number ?? 0,
+  number,
+})
+
+export const showLock = (host: Host, room: Room, lock: Lock): ShownLock => ({
+  lock_id: lockIdOf(lock.ref),
+  resource: lock.resource,
+  status: 'held',
+  holder: showAuthor(room, lock.holder),
+  reason: lock.reason ?? null,
+  expires_at: showTime(expiryOf(host, lock)),
+  fence: showFence(room, lock.fence),
+})
+
+export const showClaim = (room: Room, { ref, resource, author, reason, at, ttl, wait }: Claim): ShownLock => ({
+  lock_id: lockIdOf(ref),
+  resource,
+  status: wait === null ? 'pending' : 'waiting',
+  holder: showAuthor(room, author),
+  reason: reason ?? null,
+  expires_at: showTime(at + (wait ?? ttl)),
+  fence: null,
+})
+
+/** The claims worth showing. A daemon that is online withdraws its own, so only the others' go by the clock. */
+export function liveClaims(host: Host, room: Room): Claim[] {
+  const { claims } = boardOf(room.state)
+  if (claims.length === 0) return []
+  const present = host.sync.present(room)
+  const isLive = ({ author, at, ttl, wait }: Claim): boolean => {
+    const device = participantOf(room, author)?.device
+    if (!device || wait === 0) return false
+    return (
+      device === host.identity.device.id || present.has(device) || (wait === null && host.env.clock.now() < at + ttl)
+    )
+  }
+  return claims.filter(isLive).sort((a, b) => a.at - b.at)
+}
+
+/** The locks in force, by resource, and then the claims. */
+export function showBoard(host: Host, room: Room): ShownLock[] {
+  if (isClosed(room.charter)) return []
+  const held = boardOf(room.state).inForce.toSorted((a, b) => compareText(a.resource, b.resource))
+  return [
+    ...held.map(lock => showLock(host, room, lock)),
+    ...liveClaims(host, room).map(claim => showClaim(room, claim)),
+  ]
+}
+
+const VERBS = { held: 'holds', pending: 'has a pending claim on', waiting: 'is queueing for' } as const
+
+/** Such as: `Codex holds file:src/** until … (reason: "…")`. */
+export function describeLock({ holder, status, resource, expires_at, reason }: ShownLock): string {
+  const why = reason === null ? '' : ` (reason: ${JSON.stringify(oneLine(reason))})`
+  return `${oneLine(holder.name)} ${VERBS[status]} ${oneLine(resource)} until ${expires_at.replace(/\.\d+/, '')}${why}`
+}

@@ -1,0 +1,160 @@
+import { z } from 'zod'
+import type { DeviceId, LogId } from '../../base/ids.ts'
+import { type Entry, type Ref, refOf } from '../../log/entry.ts'
+import { isLater } from '../../log/stamp.ts'
+import { authors } from '../../room/author.ts'
+import { actKind } from '../../room/core-kinds.ts'
+import { recordEvent } from '../../room/feed.ts'
+import { alsoFile, defineKind, type Filed } from '../../room/kind.ts'
+import type { State } from '../../state/state.ts'
+import { compareTerms, type Fence } from './fence.ts'
+import { earlier, higher, putClaim, putEnded, putLatest, putLock, putTerm, stewardsTerm } from './filing.ts'
+import { aboutLock } from './holder-kinds.ts'
+import { spaceOf } from './resource.ts'
+import {
+  type Claim,
+  claimRows,
+  holderKey,
+  type Lease,
+  type Lock,
+  lockRows,
+  markRows,
+  OUTCOMES,
+  type TermRow,
+} from './rows.ts'
+
+const empty = z.object({})
+
+function openTerm(state: State, { entry, body }: Filed<{ steward: DeviceId }>): void {
+  putTerm(state, { ref: refOf(entry), steward: body.steward, grants: 0 })
+}
+
+export const termFilers = [
+  alsoFile(actKind('auth.room'), (state, filed) => filed.entry.room === null && openTerm(state, filed)),
+  alsoFile(actKind('auth.term'), openTerm),
+]
+
+const fenceIn = ({ ref }: TermRow, number: number): Fence => [ref.seq, ref.id, number, 0]
+
+/** The number of the cited grant of this term, or 0 for the term's own entry. */
+function numberAt(state: State, term: TermRow, cited: Ref | undefined): number | undefined {
+  if (cited?.id === term.ref.id) return 0
+  const fence = markRows.get(state, cited)?.fence
+  return fence?.[1] === term.ref.id && fence[3] === 0 ? fence[2] : undefined
+}
+
+/** A claim is answered only by the steward that it asked. */
+function askedOf(state: State, term: TermRow | undefined, cited: Ref | undefined): Claim | undefined {
+  const claim = claimRows.get(state, cited)
+  return claim && claim.term.id === term?.ref.id && claim.wait !== null ? claim : undefined
+}
+
+const answer = (state: State, claim: Claim, given: NonNullable<Claim['answer']>): void =>
+  putClaim(state, { ...claim, answer: earlier(claim.answer, given) })
+
+const leaseOf = (entry: Entry, { term, ttl, at }: Claim): Lease => ({
+  ref: refOf(entry),
+  term: term.seq,
+  ttl,
+  asked: at,
+  granted: entry.at,
+})
+
+function seenBy(entry: Entry): [LogId, number][] {
+  const seen = new Map<LogId, number>()
+  for (const { log, seq } of [entry, ...entry.cites]) seen.set(log, Math.max(seq, seen.get(log) ?? 0))
+  return [...seen]
+}
+
+/** The feed names the holder, though the steward wrote the entry. */
+function recordForHolder(state: State, filed: Filed<unknown>, kind: string, lock: Lock): void {
+  const author = authors.get(state, lock.holder) ?? filed.author
+  recordEvent(state, { ...filed, author }, kind, { ...aboutLock(lock), reason: lock.reason ?? null })
+}
+
+/** Cites its term, the grant before it (or the term again), the claim, and then the steward's tips. */
+export const grantKind = defineKind({
+  name: 'lock.grant',
+  body: empty,
+  file(state, filed) {
+    const { entry } = filed
+    const term = stewardsTerm(state, filed)
+    const before = term && numberAt(state, term, entry.cites[1])
+    if (!term || before === undefined) return
+    const claim = askedOf(state, term, entry.cites[2])
+    const ref = refOf(entry)
+    const mark = { ref, fence: fenceIn(term, before + 1), ...(claim && { lock: ref }) }
+    markRows.set(state, mark)
+    putTerm(state, { ...term, grants: term.grants + 1, last: higher(term.last, mark) })
+    if (!claim) return
+    const { author: holder, resource, reason, solo } = claim
+    const seen = spaceOf(resource) === 'memory' ? seenBy(entry) : undefined
+    const lease = leaseOf(entry, claim)
+    const lock = { ref, claim: claim.ref, fence: mark.fence, holder, resource, reason, solo, lease, seen }
+    putLock(state, lock)
+    for (const key of [resource, holderKey(holder, resource)]) putLatest(state, key, mark)
+    answer(state, claim, { ref, lock: ref })
+    recordForHolder(state, filed, 'lock_acquired', lock)
+  },
+})
+
+/** A steward has a say in the locks of its own term and of earlier ones. */
+function lockUnder(state: State, term: TermRow | undefined, cited: Ref | undefined): Lock | undefined {
+  const lock = lockRows.get(state, cited)
+  return term && lock && compareTerms(lock.fence, fenceIn(term, 0)) <= 0 ? lock : undefined
+}
+
+/** Cites its term, the grant and the holder's new claim. */
+export const renewKind = defineKind({
+  name: 'lock.renew',
+  body: empty,
+  file(state, filed) {
+    const { entry } = filed
+    const term = stewardsTerm(state, filed)
+    const lock = lockUnder(state, term, entry.cites[1])
+    const claim = askedOf(state, term, entry.cites[2])
+    if (!lock || claim?.author !== lock.holder || claim.resource !== lock.resource) return
+    const lease = leaseOf(entry, claim)
+    const newer = lease.term === lock.lease.term ? isLater(lease.ref, lock.lease.ref) : lease.term > lock.lease.term
+    if (newer) putLock(state, { ...lock, lease, reason: claim.reason })
+    answer(state, claim, { ref: lease.ref, lock: lock.ref })
+  },
+})
+
+/** Cites its term, the claim, and the grant or the earlier claim that is in the way. */
+export const refuseKind = defineKind({
+  name: 'lock.refuse',
+  body: empty,
+  file(state, filed) {
+    const [, cited, obstacle] = filed.entry.cites
+    const claim = askedOf(state, stewardsTerm(state, filed), cited)
+    if (claim && obstacle) answer(state, claim, { ref: refOf(filed.entry), obstacle })
+  },
+})
+
+/** Cites its term and the grant, and then the release or the break if there is one. */
+export const closeKind = defineKind({
+  name: 'lock.close',
+  body: z.object({ outcome: z.enum(OUTCOMES) }),
+  file(state, filed) {
+    const { entry, body } = filed
+    const lock = lockUnder(state, stewardsTerm(state, filed), entry.cites[1])
+    if (!lock) return
+    const ref = refOf(entry)
+    putEnded(state, { ...lock, close: earlier(lock.close, { ref, ...body }) }, ref)
+    if (body.outcome === 'lapsed' || body.outcome === 'superseded')
+      recordForHolder(state, filed, `lock_${body.outcome}`, lock)
+  },
+})
+
+/** Cites its term, the last grant (or the term again), and then the steward's tips. */
+export const resignKind = defineKind({
+  name: 'lock.resign',
+  body: empty,
+  file(state, filed) {
+    const term = stewardsTerm(state, filed)
+    const number = term && numberAt(state, term, filed.entry.cites[1])
+    if (!term || number === undefined) return
+    putTerm(state, { ...term, resignation: earlier(term.resignation, { ref: refOf(filed.entry), number }) })
+  },
+})
