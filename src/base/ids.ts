@@ -12,8 +12,18 @@ export type LinkKey = Id<'link key'>
 /** A log is named by the key that signs it: a device's, or the owner's for the authority log. */
 export type LogId = DeviceId | PersonId
 
-export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
-export const toHex = <T extends string = string>(bytes: Uint8Array): T => asBuffer(bytes).toString('hex') as T
+export const asBuffer = (bytes: Uint8Array): Buffer =>
+  bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
+
+/** An id is copied and not viewed, because taking a small array's `buffer` moves it off the heap, which is slow. */
+const scratch = Buffer.alloc(32)
+
+export function toHex<T extends string = string>(bytes: Uint8Array): T {
+  if (bytes.length !== scratch.length) return asBuffer(bytes).toString('hex') as T
+  scratch.set(bytes)
+  return scratch.toString('hex') as T
+}
+
 export const fromHex = (hex: string): Buffer => Buffer.from(hex, 'hex')
 
 export const hexId = <T extends string>(): z.ZodType<T> => z.string().regex(/^[0-9a-f]{64}$/) as unknown as z.ZodType<T>

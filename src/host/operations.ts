@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { compiled } from '../base/compiled.ts'
 import { asRoomdError, RoomdError } from '../base/errors.ts'
 import { parseArguments } from './arguments.ts'
 import { Call, type Caller } from './call.ts'
@@ -76,7 +77,7 @@ export class Operations {
       )
       const result: Result = await operation.run(
         call,
-        parseArguments(name, input, withOnlyRoom(call, operation, given)),
+        parseArguments(name, compiled(input), withOnlyRoom(call, operation, given)),
       )
       const unread = host.inbox.unread(call.agent)
       if (unread > 0) result.unread = unread

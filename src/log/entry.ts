@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { toCbor, tryCbor } from '../base/cbor.ts'
 import { LAST_MOMENT } from '../base/clock.ts'
+import { compiled } from '../base/compiled.ts'
 import { ProtocolError, RoomdError } from '../base/errors.ts'
 import { bytesOf, type EntryId, fromHex, hexId, type LogId, type RoomId, toHex } from '../base/ids.ts'
 import { hash } from '../identity/crypto.ts'
@@ -72,10 +73,29 @@ export const headerSchema = z.tuple([
   id32, // hash of the sealed body
 ])
 
+/** Hex for bytes that are nearly always the same as last time. The entries of a run then share one string. */
+function repeatedHex<T extends string>(): (bytes: Uint8Array) => T {
+  let last: Uint8Array = new Uint8Array(32)
+  let hex = toHex<T>(last)
+  return bytes => {
+    if (!sameBytes(bytes, last)) [last, hex] = [Uint8Array.from(bytes), toHex<T>(bytes)]
+    return hex
+  }
+}
+
+function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false
+  return a.length === b.length
+}
+
+const roomHex = repeatedHex<RoomId>()
+const logHex = repeatedHex<LogId>()
+const seqAfter = (prev: readonly Ref[]): number => 1 + prev.reduce((highest, { seq }) => Math.max(highest, seq), 0)
+
 /** Checks the bytes as received. It says nothing of who wrote them: see `openRun`. */
 export function parseEntry(header: Uint8Array, sealedBody: Uint8Array | null): Entry {
   const decoded = tryCbor(header)
-  const parsed = headerSchema.safeParse(decoded)
+  const parsed = compiled(headerSchema).safeParse(decoded)
   if (!parsed.success) {
     const newer = Array.isArray(decoded) && decoded[0] > ENTRY_FORMAT
     throw new ProtocolError(newer ? 'an entry is in a newer format: upgrade roomd' : 'an entry header is malformed')
@@ -85,15 +105,15 @@ export function parseEntry(header: Uint8Array, sealedBody: Uint8Array | null): E
     if (sealedBody.length <= SALT_BYTES || sealedBody.length > MAX_BODY_BYTES) {
       throw new ProtocolError('an entry body has a size out of bounds')
     }
-    if (!hash(sealedBody).equals(bodyHash)) throw new ProtocolError('an entry body does not match its header')
+    if (!sameBytes(hash(sealedBody), bodyHash)) throw new ProtocolError('an entry body does not match its header')
   }
-  const log = toHex<LogId>(logKey)
+  const log = logHex(logKey)
   const prev = predecessors.map(([seq, id]): Ref => ({ log, seq, id: toHex(id) }))
   return {
     log,
-    seq: 1 + prev.reduce((highest, { seq }) => Math.max(highest, seq), 0),
+    seq: seqAfter(prev),
     id: toHex(hash(header)),
-    room: room && toHex<RoomId>(room),
+    room: room && roomHex(room),
     prev,
     cites: cites.map(unpackRef),
     kind,
@@ -113,32 +133,52 @@ export interface Placement {
   salt: Uint8Array
 }
 
-/** Builds an entry, and reads it back as a peer would, so that its author files exactly what others do. */
-export function buildEntry(draft: Draft, { room, log, prev, at, salt }: Placement): Entry {
+/** Builds the entry that a peer will read from its bytes, so that its author files exactly what others do. */
+export function buildEntry(draft: Draft, { room, log, prev, at: now, salt }: Placement): Entry {
   const sealedBody = Buffer.concat([salt, toCbor(draft.body)])
-  const header = toCbor([
+  const [agent, subject] = [draft.agent?.toWellFormed() ?? '', draft.subject?.toWellFormed() ?? '']
+  const { kind, cites = [] } = draft
+  const at = Math.floor(now)
+  const predecessors = prev.map(({ seq, id }) => [seq, fromHex(id)])
+  const fields = [
     ENTRY_FORMAT,
     room && fromHex(room),
     fromHex(log),
-    prev.map(({ seq, id }) => [seq, fromHex(id)]),
-    (draft.cites ?? []).map(packRef),
-    draft.kind,
-    Math.floor(at),
-    draft.agent ?? '',
-    draft.subject ?? '',
+    predecessors,
+    cites.map(packRef),
+    kind,
+    at,
+    agent,
+    subject,
     hash(sealedBody),
-  ])
+  ]
+  const header = toCbor(fields)
   if (sealedBody.length > MAX_BODY_BYTES || header.length > MAX_HEADER_BYTES) {
     throw new RoomdError(
       'too_large',
       `One change holds at most ${MAX_BODY_BYTES / 1024} KiB. Make it in smaller steps.`,
     )
   }
-  return parseEntry(header, sealedBody)
+  if (!compiled(headerSchema).safeParse(fields).success) throw new ProtocolError('an entry header is malformed')
+  const id = toHex<EntryId>(hash(header))
+  return {
+    log,
+    seq: seqAfter(prev),
+    id,
+    room,
+    prev: prev.map(refOf),
+    cites: cites.map(refOf),
+    kind,
+    at,
+    agent,
+    subject,
+    header,
+    sealedBody,
+  }
 }
 
 /** The body if the entry has one that fits the schema. */
 export function readBody<Body>(entry: Entry, schema: z.ZodType<Body>): Body | undefined {
   const decoded = entry.sealedBody ? tryCbor(entry.sealedBody.subarray(SALT_BYTES)) : undefined
-  return decoded === undefined ? undefined : schema.safeParse(decoded).data
+  return decoded === undefined ? undefined : compiled(schema).safeParse(decoded).data
 }

@@ -13,8 +13,10 @@ export interface Author {
 
 const REMEMBERED = 4096
 const known = new Map<string, Author>()
+let last: Author | undefined
 
 export function authorOf(person: PersonId, device: DeviceId, agent: string): Author {
+  if (last?.device === device && last.agent === agent && last.person === person) return last
   const key = person + device + agent
   let author = known.get(key)
   if (!author) {
@@ -22,6 +24,7 @@ export function authorOf(person: PersonId, device: DeviceId, agent: string): Aut
     author = { id: toHex(hashText(`roomd/1/participant/${key}`).subarray(0, 12)), person, device, agent }
     known.set(key, author)
   }
+  last = author
   return author
 }
 

@@ -2,10 +2,10 @@ import type { Logger } from '../base/environment.ts'
 import { messageOf, RoomdError } from '../base/errors.ts'
 import type { DeviceId, PersonId } from '../base/ids.ts'
 import { type Entry, readBody } from '../log/entry.ts'
-import { isAuthorityKind } from '../log/run.ts'
+import { isAuthorityKind, MAX_RUN_ENTRIES } from '../log/run.ts'
 import type { Vector } from '../log/strands.ts'
 import type { State } from '../state/state.ts'
-import { authorOf, authors } from './author.ts'
+import { type Author, authorOf, authors } from './author.ts'
 import type { Catalogue } from './catalogue.ts'
 import type { AnyKind, Filed, Hidden } from './kind.ts'
 import type { Ledger } from './ledger.ts'
@@ -42,6 +42,7 @@ export interface FilingParts {
 export class Filing {
   /** Standing entries of watched kinds, and this device's void ones, since `takeNoticed`. */
   #noticed: Judged[] = []
+  #lastAuthor?: Author
   /** What was hidden among the filed entries when they were filed. */
   hidden: string
 
@@ -84,7 +85,7 @@ export class Filing {
       read.set(run.strand, run.to)
       batch.push(run)
       entries += run.raw.entries.length
-      if (entries < 1024) continue
+      if (entries < MAX_RUN_ENTRIES) continue
       this.file(batch)
       batch = []
       entries = 0
@@ -103,7 +104,9 @@ export class Filing {
     const kind = catalogue.kind(entry.kind)
     if (!kind) return
     const judged = judge(ledger, kind, entry, place)
-    if (!authors.get(this.state, judged.author.id)) authors.set(this.state, judged.author.id, judged.author)
+    const { author } = judged
+    if (author !== this.#lastAuthor && !authors.get(this.state, author.id)) authors.set(this.state, author.id, author)
+    this.#lastAuthor = author
     try {
       if (stands(judged)) for (const file of catalogue.filers(entry.kind)) file(this.state, judged)
       else kind.fileHidden?.(this.state, judged)

@@ -1,6 +1,7 @@
 import { fromCbor, toCbor } from '../base/cbor.ts'
 import { RoomdError } from '../base/errors.ts'
 import { type EntryId, toHex } from '../base/ids.ts'
+import { Signal } from '../base/signal.ts'
 import { hash } from '../identity/crypto.ts'
 import { type Entry, parseEntry, type Ref } from '../log/entry.ts'
 import { firstOf, lastOf, type RawEntry, type Run, sizeOfRun } from '../log/run.ts'
@@ -26,6 +27,9 @@ export class Logs {
   readonly strands = new Strands()
   /** What is on disk, which is all that may be acknowledged or sent. */
   readonly durable = new Strands()
+  readonly flushed = new Signal()
+  /** Bytes appended and not yet flushed. */
+  backlog = 0
   #arrivals = 0
   #tail: StoredRun[] = []
   #tailBytes = 0
@@ -81,6 +85,12 @@ export class Logs {
     return parseEntry(header, sealedBody)
   }
 
+  /** The run that holds the position, if it is one of the latest. */
+  recentRun({ strand, seq }: Position): StoredRun | undefined {
+    const run = this.#tail.findLast(run => run.strand === strand && run.from <= seq)
+    return run && run.to >= seq ? run : undefined
+  }
+
   /** The run that holds the position, and some of those after it in its strand. */
   async runsFrom({ strand, seq }: Position, bytes: number = READ_BYTES): Promise<[StoredRun, ...StoredRun[]]> {
     let runs = this.#tail.filter(run => run.strand === strand && run.to >= seq)
@@ -114,6 +124,7 @@ export class Logs {
     for (const { id, seq } of run.entries) this.#remember(id, { strand: strand.index, seq })
     this.#tail.push(stored)
     this.#tailBytes += stored.bytes
+    this.backlog += stored.bytes
     this.#unflushed.push(stored)
     this.#changes.push(this.#put(stored))
     return stored
@@ -140,6 +151,7 @@ export class Logs {
     const [changes, runs] = [this.#changes, this.#unflushed]
     this.#changes = []
     this.#unflushed = []
+    this.backlog = 0
     await this.store.write(changes)
     for (const { strand: index } of runs) {
       const strand = this.strands.at(index)
@@ -147,10 +159,12 @@ export class Logs {
       else this.durable.add(strand)
     }
     this.#trimTail()
+    this.flushed.emit()
   }
 
-  /** Frees the caches of an idle room. Everything must have been flushed. */
+  /** Frees the caches of an idle room. */
   rest(): void {
+    if (this.backlog > 0) return
     this.#tail = []
     this.#tailBytes = 0
     this.#known = new Map()

@@ -1,6 +1,7 @@
 import { compareRoles } from '../authority/acts.ts'
 import { isClosed } from '../authority/charter.ts'
 import type { Seat } from '../authority/seat.ts'
+import { compiled } from '../base/compiled.ts'
 import { RoomdError } from '../base/errors.ts'
 import type { EntryId, LogId } from '../base/ids.ts'
 import { SIGNATURE_BYTES, type SigningKey } from '../identity/crypto.ts'
@@ -110,7 +111,7 @@ export class Pen {
     if (unreadable)
       throw new RoomdError('invalid_state', "This room's owner runs a newer roomd. Upgrade roomd to use the room.")
     const kind = this.parts.catalogue.kind(name)
-    const parsed = kind?.body.safeParse(body)
+    const parsed = kind && compiled(kind.body).safeParse(body)
     if (kind && parsed?.success) return kind
     const issue = parsed?.error?.issues[0]
     throw new RoomdError(

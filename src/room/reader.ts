@@ -1,4 +1,4 @@
-import type { Vector } from '../log/strands.ts'
+import type { Position, Vector } from '../log/strands.ts'
 import type { Logs } from './logs.ts'
 import type { StoredRun } from './stored-run.ts'
 
@@ -8,8 +8,11 @@ export class LogReader {
 
   constructor(private readonly logs: Logs) {}
 
-  /** The earliest run that has an entry within `upTo` and beyond `done`. The caller advances `done`. */
-  async next(done: Vector, upTo: Vector): Promise<StoredRun | undefined> {
+  /**
+   * The earliest run that has an entry within `upTo` and beyond `done`. The caller advances `done`. The answer is a
+   * promise only when the disk must be read, so that a fresh write can be sent without waiting for a turn.
+   */
+  next(done: Vector, upTo: Vector): StoredRun | undefined | Promise<StoredRun | undefined> {
     let earliest: StoredRun | undefined
     for (const [strand, to] of upTo) {
       const seq = Math.max((done.get(strand) ?? 0) + 1, this.logs.strands.at(strand).from)
@@ -17,15 +20,20 @@ export class LogReader {
         this.#ahead.delete(strand)
         continue
       }
-      let runs = this.#ahead.get(strand) ?? []
-      while (runs[0] && runs[0].to < seq) runs.shift()
-      if (!runs[0] || runs[0].from > seq) {
-        runs = await this.logs.runsFrom({ strand, seq })
-        this.#ahead.set(strand, runs)
-      }
-      const run = runs[0] as StoredRun
+      const run = this.#inMemory({ strand, seq })
+      if (!run) return this.#read({ strand, seq }).then(() => this.next(done, upTo))
       if (!earliest || run.arrival < earliest.arrival) earliest = run
     }
     return earliest
+  }
+
+  #inMemory(position: Position): StoredRun | undefined {
+    const runs = this.#ahead.get(position.strand) ?? []
+    while (runs[0] && runs[0].to < position.seq) runs.shift()
+    return runs[0] && runs[0].from <= position.seq ? runs[0] : this.logs.recentRun(position)
+  }
+
+  async #read(position: Position): Promise<void> {
+    this.#ahead.set(position.strand, await this.logs.runsFrom(position))
   }
 }

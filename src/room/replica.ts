@@ -53,35 +53,21 @@ export class Replica {
     return this.#filing
   }
 
-  /**
-   * Flushes and files the runs that were just admitted. Our own become visible once they are on disk, since only
-   * then are they certain. A peer's are on that peer's disk already, and are filed while they are being flushed.
-   */
-  async settle(runs: readonly StoredRun[], on: { flushed(): void; filed(): void }, own: boolean): Promise<void> {
-    const { logs, cuts, bodies } = this.ledger
-    const flushing = logs.flush().then(on.flushed)
-    try {
-      if (own) await flushing
-      await cuts.update()
-      if (bodies.ordered) await flushing
-      const purged = await bodies.purge()
-      if (this.#filing.outdated || purged) {
-        await flushing
-        await this.rebuild()
-      } else {
-        this.#filing.file(runs)
-        for (const { from, to } of runs) this.unsaved += to - from + 1
-      }
-      on.filed()
-    } finally {
-      await flushing
-    }
+  /** Files the runs that were just admitted, or everything afresh if they change a verdict on what was filed. */
+  async file(runs: readonly StoredRun[]): Promise<void> {
+    const { cuts, bodies } = this.ledger
+    await cuts.update()
+    if ((bodies.ordered && (await bodies.purge())) || this.#filing.outdated) return this.rebuild()
+    this.#filing.file(runs)
+    for (const { from, to } of runs) this.unsaved += to - from + 1
   }
 
   /** Files every entry afresh, as a new generation. Queries read the old one until the new one is whole. */
   async rebuild(): Promise<void> {
+    await this.ledger.logs.flush()
     const filing = this.#begin(this.#newState(), new Map())
     await filing.catchUp()
+    await filing.state.spill(() => true)
     await this.#dropReplaced()
     this.#replaced = this.#filing?.state.generation
     this.#filing = filing
@@ -89,7 +75,9 @@ export class Replica {
     await this.#dropReplaced()
   }
 
+  /** Call `state.spill` first, and this has little left to do. */
   async save(): Promise<void> {
+    await this.ledger.logs.flush()
     const { state, filed } = this.#filing
     const checkpoint: Checkpoint = {
       generation: state.generation,

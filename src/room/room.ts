@@ -5,29 +5,27 @@ import { Alarm, MINUTE, SECOND } from '../base/clock.ts'
 import { messageOf, ProtocolError } from '../base/errors.ts'
 import type { EntryId, RoomId } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
-import type { Draft, Entry, Ref } from '../log/entry.ts'
-import { isAuthorityKind, type Run } from '../log/run.ts'
+import type { Entry, Ref } from '../log/entry.ts'
+import type { Run } from '../log/run.ts'
 import type { State } from '../state/state.ts'
 import { Records } from '../store/records.ts'
 import type { Judged } from './filing.ts'
+import { type OfferJob, type Plan, takeOffers, takeWrites, type WriteJob } from './intake.ts'
 import type { Admission, Ledger } from './ledger.ts'
 import { type Offered, Parked, type Source } from './parked.ts'
-import { type Basis, Pen, roomNotFound, seatDraft } from './pen.ts'
+import { type Basis, roomNotFound, seatDraft } from './pen.ts'
 import { Replica, type RoomParts } from './replica.ts'
 import type { StoredRun } from './stored-run.ts'
-import { Batches, type Job, Turns } from './turns.ts'
+import { Batches, Turns } from './turns.ts'
 
-const SAVE_AFTER = 5 * SECOND
+/** A peer's entries are on that peer's disk already, so a few of them may wait this long to share a flush. */
+const FLUSH_WITHIN = 3
+const FLUSH_AT_BYTES = 32 * 1024
+const SAVE_WHEN_QUIET_FOR = 2 * SECOND
+const SAVE_AT_LEAST_EVERY = 30 * SECOND
 const SWEEP_EVERY = 2 * MINUTE
-const MAX_BATCH = 2048
 
-/** A function is called when the write's turn comes, so what it reads from the room is still true when it lands. */
-export type Plan = Draft | readonly Draft[] | (() => Draft | readonly Draft[])
-
-interface Write {
-  plan: Plan
-  about?: string
-}
+export type { Plan }
 
 /** One replica of one room: the way in for every local write and every run from a peer. */
 export class Room {
@@ -43,7 +41,7 @@ export class Room {
   readonly reloaded = new Signal()
   readonly #turns = new Turns()
   readonly #parked = new Parked()
-  readonly #writes = new Batches<Write, Entry[]>(
+  readonly #writes = new Batches<WriteJob['input'], Entry[]>(
     task => this.#turn(task),
     jobs => this.#write(jobs),
   )
@@ -51,10 +49,13 @@ export class Room {
     task => this.#turn(task),
     jobs => this.#receive(jobs),
   )
+  readonly #flusher: Alarm
   readonly #saver: Alarm
   readonly #sweeper: Alarm
   #replica: Replica
   #announced = -1
+  #saving = false
+  #unsavedSince?: { at: number; entries: number }
   #troubled = false
   #closed = false
 
@@ -64,7 +65,9 @@ export class Room {
     replica: Replica,
   ) {
     this.#replica = replica
-    this.#saver = new Alarm(parts.env.clock, () => this.#inBackground(() => this.#replica.save()))
+    replica.ledger.logs.flushed.on(() => this.stored.emit())
+    this.#flusher = new Alarm(parts.env.clock, () => this.#inBackground(() => this.ledger.logs.flush()))
+    this.#saver = new Alarm(parts.env.clock, () => void this.#saveWhenDue())
     this.#sweeper = new Alarm(parts.env.clock, () => this.#inBackground(async () => this.#sweep()))
   }
 
@@ -128,7 +131,7 @@ export class Room {
     await this.write(() => seatDraft(this.parts, this.ledger, basis))
   }
 
-  /** Offers a run that `openRun` has checked. It resolves once whatever the run adds is on disk. */
+  /** Offers a run that `openRun` has checked. It resolves once whatever the run adds is filed. `stored` follows. */
   receive(run: Run, source: Source): Promise<Admission['status']> {
     return this.#offers.add({ run, source })
   }
@@ -149,7 +152,7 @@ export class Room {
   restoreBodies(bodies: readonly [EntryId, Uint8Array][]): Promise<void> {
     return this.#turn(async () => {
       for (const [id, body] of bodies) await this.ledger.bodies.restore(id, body)
-      await this.#settle([], true)
+      await this.#file([])
     })
   }
 
@@ -165,79 +168,62 @@ export class Room {
     return this.#turns.take(async () => {
       const save = !this.#closed && !this.#troubled && this.#replica.unsaved > 0
       this.#closed = true
-      this.#saver.clear()
-      this.#sweeper.clear()
+      for (const alarm of [this.#flusher, this.#saver, this.#sweeper]) alarm.clear()
       // The documents can be made again from the logs, so a full disk need not fail the stop.
       if (save) await this.#replica.save().catch(error => this.#warn(error))
     })
   }
 
-  async #write(jobs: Job<Write, Entry[]>[]): Promise<Job<Write, Entry[]>[]> {
-    const pen = new Pen(this.parts, this.ledger)
-    const subjects = new Set<string | undefined>()
-    const written: [Job<Write, Entry[]>, Entry[]][] = []
-    let taken = 0
-    for (const job of jobs) {
-      const { plan, about } = job.input
-      if (taken === MAX_BATCH || (about !== undefined && subjects.has(about))) break
-      taken++
-      subjects.add(about)
-      try {
-        const entries = pen.add([typeof plan === 'function' ? plan() : plan].flat())
-        written.push([job, entries])
-        // Whatever follows an authority entry is judged by the charter that it makes.
-        if (entries.some(({ kind }) => isAuthorityKind(kind))) break
-      } catch (error) {
-        job.reject(error)
-      }
-    }
-    const runs: StoredRun[] = []
-    for (const run of pen.runs()) {
-      const admission = await this.ledger.admit(run)
-      if (admission.status === 'waiting') throw new Error(`a write cites ${admission.on.id}, which is not held`)
-      if (admission.status === 'added') runs.push(admission.stored)
-    }
-    await this.#settle(runs, true)
-    for (const [job, entries] of written) job.resolve(entries)
-    return jobs.slice(taken)
+  /** Our own entries show only once they are on disk, since only then are they certain. */
+  async #write(jobs: WriteJob[]): Promise<WriteJob[]> {
+    const { runs, answer, left } = await takeWrites(this.parts, this.ledger, jobs)
+    if (runs.length > 0) await this.ledger.logs.flush()
+    await this.#file(runs)
+    answer()
+    return left
   }
 
-  async #receive(jobs: Job<Offered, Admission['status']>[]): Promise<Job<Offered, Admission['status']>[]> {
-    const runs: StoredRun[] = []
-    const outcomes: Admission['status'][] = []
-    let entries = 0
-    for (const { input } of jobs) {
-      if (entries >= MAX_BATCH) break
-      entries += input.run.entries.length
-      const queue = [input]
-      for (const offered of queue) {
-        const admission = await this.#admit(offered)
-        if (offered === input) outcomes.push(admission.status)
-        if (admission.status !== 'added') continue
-        runs.push(admission.stored)
-        for (const released of this.#parked.release(offered.run)) queue.push(released)
-      }
-    }
-    await this.#settle(runs, false)
-    for (const [index, outcome] of outcomes.entries()) jobs[index]?.resolve(outcome)
-    return jobs.slice(outcomes.length)
+  async #receive(jobs: OfferJob[]): Promise<OfferJob[]> {
+    const { ledger } = this
+    const { runs, answer, left } = await takeOffers(ledger, this.#parked, jobs)
+    // A change of membership shows in what peers are told at the door, which they take as its acknowledgement.
+    if (ledger.controlEntries !== this.#announced) await ledger.logs.flush()
+    await this.#file(runs)
+    if (ledger.logs.backlog >= FLUSH_AT_BYTES) await ledger.logs.flush()
+    else if (ledger.logs.backlog > 0) this.#flusher.set(FLUSH_WITHIN)
+    answer()
+    return left
   }
 
-  async #admit(offered: Offered): Promise<Admission> {
-    try {
-      const admission = await this.ledger.admit(offered.run)
-      if (admission.status === 'waiting') this.#parked.add(offered, admission.on.id)
-      return admission
-    } catch (error) {
-      if (!(error instanceof ProtocolError)) throw error
-      offered.source.reject(error)
-      return { status: 'held' }
-    }
-  }
-
-  async #settle(runs: StoredRun[], own: boolean): Promise<void> {
+  async #file(runs: StoredRun[]): Promise<void> {
     if (runs.length === 0 && !this.#replica.filing.outdated) return
-    await this.#replica.settle(runs, { flushed: () => this.stored.emit(), filed: () => this.#announce() }, own)
+    await this.#replica.file(runs)
+    this.#announce()
+  }
+
+  /** Saving waits for a lull, since the logs can always replay what it would hold. It goes a document at a time. */
+  async #saveWhenDue(): Promise<void> {
+    const now = this.parts.env.clock.now()
+    const { unsaved } = this.#replica
+    const { at = now, entries } = this.#unsavedSince ?? {}
+    this.#unsavedSince = { at, entries: unsaved }
+    if (this.#saving || (entries !== unsaved && Math.abs(now - at) < SAVE_AT_LEAST_EVERY))
+      return this.#saver.set(SAVE_WHEN_QUIET_FOR)
+    this.#unsavedSince = undefined
+    this.#saving = true
+    try {
+      const { state } = this
+      await state.spill(() => !this.#closed && state === this.state)
+      // After a failed flush the room must be read again. A failed save changes nothing.
+      await this.#turn(async () => {
+        await this.ledger.logs.flush()
+        await this.#replica.save().catch(error => this.#warn(error))
+      })
+    } catch (error) {
+      if (!this.#closed) this.#warn(error)
+    }
+    this.#saving = false
+    if (this.#replica.unsaved > 0 && !this.#closed) this.#saver.set(SAVE_AT_LEAST_EVERY)
   }
 
   #announce(): void {
@@ -247,7 +233,7 @@ export class Room {
     }
     for (const judged of this.#replica.filing.takeNoticed()) this.noticed.emit(judged)
     this.changed.emit()
-    if (this.#replica.unsaved > 0) this.#saver.set(SAVE_AFTER)
+    if (this.#replica.unsaved > 0) this.#saver.set(SAVE_WHEN_QUIET_FOR)
   }
 
   /** After a failure, memory may be ahead of the disk or behind it, so the room is read again. */
@@ -272,6 +258,7 @@ export class Room {
 
   async #reload(): Promise<void> {
     this.#replica = await Replica.load(this.parts, this.id)
+    this.ledger.logs.flushed.on(() => this.stored.emit())
     this.#announced = -1
     this.reloaded.emit()
     this.#announce()
@@ -283,9 +270,8 @@ export class Room {
     this.#sweeper.set(SWEEP_EVERY)
   }
 
-  /** For work whose failure leaves the replica as it was. */
   #inBackground(task: () => Promise<void>): void {
-    this.#turns.take(async () => (this.#closed ? undefined : task())).catch(error => this.#warn(error))
+    this.#turn(task).catch(error => this.#closed || this.#warn(error))
   }
 
   #warn(error: unknown): void {

@@ -11,16 +11,17 @@ export function xorInto(sum: Uint8Array, part: Uint8Array): void {
   for (let i = 0; i < sum.length; i++) sum[i] = (sum[i] as number) ^ (part[i] as number)
 }
 
-/** One Yjs document of room state: a map named `rows`, or an array named `items`. Writes wait for `commit`. */
+/** One Yjs document of room state: a map named `rows`, or an array named `items`. Writes wait for `commit`, and reads see them meanwhile. */
 export class Sheet {
   readonly doc: Y.Doc
   readonly #rows: Y.Map<unknown>
   readonly #items: Y.Array<unknown>
   readonly #pendingRows = new Map<string, unknown>()
   #pendingItems: unknown[] = []
-  /** The state vector of what is on disk. */
-  saved: Uint8Array
-  unsaved = false
+  /** The state vector of what `encode` has given. */
+  #encoded: Uint8Array
+  /** It has changed since `encode`. */
+  changed = false
   usedLately = true
   pins = 0
 
@@ -38,7 +39,7 @@ export class Sheet {
     })
     // Set after loading: Yjs picks a new id when it is handed updates made under its own.
     this.doc.clientID = FILING_CLIENT
-    this.saved = Y.encodeStateVector(this.doc)
+    this.#encoded = Y.encodeStateVector(this.doc)
   }
 
   get(key: string): unknown {
@@ -67,10 +68,14 @@ export class Sheet {
     return this.#items.toArray().concat(this.#pendingItems)
   }
 
+  get pending(): number {
+    return this.#pendingRows.size + this.#pendingItems.length
+  }
+
   commit(changed?: RowChange): void {
     this.doc.transact(() => {
       for (const [key, row] of this.#pendingRows) {
-        const before = this.#rows.get(key)
+        const before = changed || this.knownDigest ? this.#rows.get(key) : undefined
         if (row === undefined) this.#rows.delete(key)
         else this.#rows.set(key, row)
         if (this.knownDigest) for (const version of [before, row]) this.#mix(this.knownDigest, key, version)
@@ -80,7 +85,15 @@ export class Sheet {
     })
     this.#pendingRows.clear()
     this.#pendingItems = []
-    this.unsaved = true
+    this.changed = true
+  }
+
+  /** An update of what has changed since the last one, or of the whole document. */
+  encode(whole: boolean): Uint8Array {
+    const update = Y.encodeStateAsUpdate(this.doc, whole ? undefined : this.#encoded)
+    this.#encoded = Y.encodeStateVector(this.doc)
+    this.changed = false
+    return update
   }
 
   /** The same for the same rows, in whatever order they were filed. */

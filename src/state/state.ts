@@ -1,4 +1,4 @@
-import * as Y from 'yjs'
+import type * as Y from 'yjs'
 import { fromCbor, toCbor } from '../base/cbor.ts'
 import type { Cancel } from '../base/clock.ts'
 import { RoomdError } from '../base/errors.ts'
@@ -13,9 +13,12 @@ export const LOCAL_MARK = '~'
 /** A document is saved as a row of updates. This many are merged into one, for a few documents at a time. */
 const MERGE_AT = 32
 const MERGES_PER_SAVE = 8
+const GATHERED_WRITES = 64
 
+/** A document is the chunks numbered `from` up to, but not including, `to`. Any others are not part of it. */
 interface Head {
-  chunks: number
+  from: number
+  to: number
   digest?: Uint8Array
 }
 
@@ -34,8 +37,12 @@ type Watcher = Signal<[key: string, row: unknown, before: unknown]>
 export class State {
   readonly #heads = new Map<string, Head>()
   readonly #groups = new Map<string, string[]>()
+  /** Heads that the next save will make current, and their chunks that are not known to be on disk. */
+  readonly #nextHeads = new Map<string, Head>()
+  readonly #unwritten = new Set<Change>()
   readonly #open = new Map<string, Sheet>()
   readonly #touched = new Set<Sheet>()
+  readonly #gathering = new Set<Sheet>()
   readonly #watchers = new Map<string, Watcher>()
   readonly #caches = new Map<unknown, unknown>()
 
@@ -62,7 +69,7 @@ export class State {
   }
 
   write(name: string): Sheet {
-    if (!this.#heads.has(name)) this.#list(name, { chunks: 0 })
+    if (!this.#heads.has(name)) this.#list(name, { from: 0, to: 0 })
     const sheet = this.#sheet(name)
     this.#touched.add(sheet)
     return sheet
@@ -70,12 +77,14 @@ export class State {
 
   /** Keeps a document in memory, and live, for a Yjs client. It need not exist yet. */
   pin(name: string): { doc: Y.Doc; release: Cancel } {
+    this.#commitGathered()
     const sheet = this.#sheet(name)
     sheet.pins++
     return { doc: sheet.doc, release: () => void sheet.pins-- }
   }
 
   watcher(group: string): Watcher {
+    this.#commitGathered()
     const watcher = this.#watchers.get(group) ?? new Signal()
     this.#watchers.set(group, watcher)
     return watcher
@@ -87,16 +96,18 @@ export class State {
     return this.#caches.get(make) as T
   }
 
-  /** Applies what has been filed, in one Yjs transaction for each document. */
+  /** Ends a round of filing. A Yjs transaction is dear, so a document that nobody follows gathers writes for one. */
   commit(): void {
     for (const sheet of this.#touched) {
-      const watcher = this.#watchers.get(groupOf(sheet.name))
-      sheet.commit(watcher?.emit.bind(watcher))
+      const followed = sheet.pins > 0 || this.#watchers.has(groupOf(sheet.name))
+      if (followed || sheet.pending >= GATHERED_WRITES) this.#commit(sheet)
+      else this.#gathering.add(sheet)
     }
     this.#touched.clear()
   }
 
   digest(): string {
+    this.#commitGathered()
     const sum = new Uint8Array(32)
     for (const [name, head] of this.#heads) {
       if (name.startsWith(LOCAL_MARK)) continue
@@ -105,45 +116,63 @@ export class State {
     return toHex(sum)
   }
 
-  save(): Saving {
-    const changes: Change[] = []
-    const afterwards: (() => void)[] = []
+  /** Writes the changed documents ahead of a save, one at a time, while filing goes on. None counts until the save. */
+  async spill(wanted: () => boolean): Promise<void> {
+    this.#commitGathered()
     let merges = 0
+    for (const sheet of [...this.#open.values()]) {
+      if (!sheet.changed || !wanted()) continue
+      const { from, to } = this.#nextHeadOf(sheet)
+      const chunk = this.#encode(sheet, to - from >= MERGE_AT && merges++ < MERGES_PER_SAVE)
+      await this.store.write([chunk])
+      this.#unwritten.delete(chunk)
+    }
+  }
+
+  save(): Saving {
+    this.#commitGathered()
     for (const sheet of this.#open.values()) {
-      const head = this.#heads.get(sheet.name)
-      if (!head || !(sheet.unsaved || (sheet.knownDigest && !head.digest))) continue
-      const merge = head.chunks >= MERGE_AT && merges++ < MERGES_PER_SAVE
-      const chunk = merge ? 0 : head.chunks
-      const next: Head = { chunks: chunk + 1, digest: sheet.knownDigest?.slice() }
-      for (let stale = next.chunks; stale < head.chunks; stale++) changes.push(del(this.#chunkKey(sheet.name, stale)))
-      changes.push(
-        put(this.#chunkKey(sheet.name, chunk), Y.encodeStateAsUpdate(sheet.doc, merge ? undefined : sheet.saved)),
-        put(`${this.prefix}head/${sheet.name}`, toCbor(next)),
-      )
-      afterwards.push(() => {
-        this.#heads.set(sheet.name, next)
-        sheet.saved = Y.encodeStateVector(sheet.doc)
-        sheet.unsaved = false
-      })
+      if (sheet.changed) this.#encode(sheet, false)
+      const head = this.#nextHeads.get(sheet.name) ?? this.#heads.get(sheet.name)
+      if (head && sheet.knownDigest && !head.digest)
+        this.#nextHeads.set(sheet.name, { ...head, digest: sheet.knownDigest.slice() })
     }
-    return {
-      changes,
-      saved() {
-        for (const step of afterwards) step()
-      },
+    const heads = [...this.#nextHeads]
+    const changes = [...this.#unwritten]
+    for (const [name, head] of heads) {
+      for (let stale = this.#heads.get(name)?.from ?? 0; stale < head.from; stale++)
+        changes.push(del(this.#chunkKey(name, stale)))
+      changes.push(put(`${this.prefix}head/${name}`, toCbor(head)))
     }
+    const saved = (): void => {
+      for (const [name, head] of heads) this.#heads.set(name, head)
+      this.#nextHeads.clear()
+      this.#unwritten.clear()
+    }
+    return { changes, saved }
   }
 
   /** Unloads the saved documents that nobody has used since the last sweep. */
   sweep(): void {
+    this.#commitGathered()
     for (const sheet of this.#open.values()) {
       const head = this.#heads.get(sheet.name)
-      if (!sheet.usedLately && !sheet.unsaved && sheet.pins === 0) {
+      if (!sheet.usedLately && !sheet.changed && !this.#nextHeads.has(sheet.name) && sheet.pins === 0) {
         if (head) head.digest = sheet.knownDigest
         this.#open.delete(sheet.name)
       }
       sheet.usedLately = false
     }
+  }
+
+  #commit(sheet: Sheet): void {
+    const watcher = this.#watchers.get(groupOf(sheet.name))
+    this.#gathering.delete(sheet)
+    sheet.commit(watcher?.emit.bind(watcher))
+  }
+
+  #commitGathered(): void {
+    for (const sheet of this.#gathering) this.#commit(sheet)
   }
 
   #list(name: string, head: Head): void {
@@ -153,6 +182,18 @@ export class State {
     else this.#groups.set(groupOf(name), [name])
   }
 
+  #nextHeadOf({ name }: Sheet): Head {
+    return (this.#nextHeads.get(name) ?? this.#heads.get(name)) as Head
+  }
+
+  #encode(sheet: Sheet, merge: boolean): Change {
+    const { from, to } = this.#nextHeadOf(sheet)
+    const chunk = put(this.#chunkKey(sheet.name, to), sheet.encode(merge))
+    this.#nextHeads.set(sheet.name, { from: merge ? to : from, to: to + 1 })
+    this.#unwritten.add(chunk)
+    return chunk
+  }
+
   #chunkKey(name: string, chunk: number): string {
     return `${this.prefix}chunk/${name}/${chunk}`
   }
@@ -160,9 +201,9 @@ export class State {
   #sheet(name: string): Sheet {
     let sheet = this.#open.get(name)
     if (!sheet) {
-      const head = this.#heads.get(name)
-      const updates = Array.from({ length: head?.chunks ?? 0 }, (_, chunk) => this.#chunk(name, chunk))
-      sheet = new Sheet(name, updates, head?.digest?.slice())
+      const { from = 0, to = 0, digest } = this.#heads.get(name) ?? {}
+      const updates = Array.from({ length: to - from }, (_, index) => this.#chunk(name, from + index))
+      sheet = new Sheet(name, updates, digest?.slice())
       this.#open.set(name, sheet)
     }
     sheet.usedLately = true

@@ -51,19 +51,31 @@ export class PeerLogs {
     return [...this.#claims.keys()].reduce((sum, log) => sum + this.lead(log), 0)
   }
 
-  /** Looks for the claimed entries that may be here by now. One on a branch that we lack tells us nothing. */
-  async resolve(): Promise<void> {
+  /**
+   * Looks for the claimed entries that may be here by now. One on a branch that we lack tells us nothing. It gives a
+   * promise only when the disk must be read.
+   */
+  resolve(): Promise<void> | undefined {
+    const unknown: Ref[] = []
     for (const [log, claims] of this.#claims) {
       const height = this.logs.strands.height(log)
       const ahead = claims.filter(({ seq }) => seq > height)
       if (ahead.length > 0) this.#claims.set(log, ahead)
       else this.#claims.delete(log)
-      for (const claim of claims) {
-        if (claim.seq > height) continue
-        const position = this.logs.recall(claim) ?? (await this.logs.locate(claim))
+      for (const claim of claims.filter(({ seq }) => seq <= height)) {
+        const position = this.logs.recall(claim)
         if (position) this.#include(position)
-        else this.#branched.add(log)
+        else unknown.push(claim)
       }
+    }
+    return unknown.length > 0 ? this.#lookUp(unknown) : undefined
+  }
+
+  async #lookUp(claims: readonly Ref[]): Promise<void> {
+    for (const claim of claims) {
+      const position = await this.logs.locate(claim)
+      if (position) this.#include(position)
+      else this.#branched.add(claim.log)
     }
   }
 

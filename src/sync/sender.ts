@@ -51,7 +51,9 @@ export class Sender {
     const reader = new LogReader(this.ledger.logs)
     while (this.#again) {
       this.#again = false
-      await this.peer.resolve()
+      // Nothing is awaited that need not be, so that a fresh write is on the wire before it is filed.
+      const resolving = this.peer.resolve()
+      if (resolving) await resolving
       if (this.#credit > 0 && (await this.#sendOne(reader))) this.#again = true
     }
     this.#running = false
@@ -61,7 +63,8 @@ export class Sender {
   async #sendOne(reader: LogReader): Promise<boolean> {
     const upTo = this.#due(this.ports.allowed())
     const { peer } = this
-    const first = upTo.size > 0 ? await reader.next(peer.sent, upTo) : undefined
+    const found = reader.next(peer.sent, upTo)
+    const first = found instanceof Promise ? await found : found
     if (!first) return false
     const { strand } = first
     const entries: RawEntry[] = first.raw.entries.slice(Math.max(0, (peer.sent.get(strand) ?? 0) + 1 - first.from))

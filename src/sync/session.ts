@@ -53,6 +53,7 @@ export class Session implements Source {
   /** The listing that our last card was made from. */
   #shown?: unknown
   #said?: Verdict
+  readonly #arrived: RawRun[] = []
   #unprocessed = 0
   #uncredited = 0
   readonly #asked = new Set<string>()
@@ -179,17 +180,23 @@ export class Session implements Source {
     const bytes = sizeOfRun(raw)
     this.#unprocessed += bytes
     if (this.#unprocessed > WINDOW_BYTES + MAX_FRAME_BYTES) throw new ProtocolError('runs were sent without credit')
-    const run = openRun(raw)
-    if (!mayOffer(this.access, this.peer, run)) {
-      this.#processed(bytes)
-      return
+    if (this.#arrived.push(raw) === 1) this.#work().catch(this.#fail)
+  }
+
+  /** One run at a time, so that a catch-up leaves room for other calls and for other peers. */
+  async #work(): Promise<void> {
+    for (let raw = this.#arrived[0]; raw; raw = this.#arrived[0]) {
+      const run = openRun(raw)
+      this.#review()
+      if (mayOffer(this.access, this.peer, run)) {
+        this.#sender.peer.offered(run)
+        const outcome = await this.room.receive(run, this)
+        if (this.open) this.parts.offered(this, firstOf(run).log, outcome)
+        else this.room.forget(this)
+      }
+      this.#processed(sizeOfRun(raw))
+      this.#arrived.shift()
     }
-    this.#sender.peer.offered(run)
-    this.room.receive(run, this).then(outcome => {
-      this.#processed(bytes)
-      if (this.open) this.parts.offered(this, firstOf(run).log, outcome)
-      else this.room.forget(this)
-    }, this.#fail)
   }
 
   #processed(bytes: number): void {

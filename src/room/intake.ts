@@ -1,0 +1,94 @@
+import { ProtocolError } from '../base/errors.ts'
+import type { Draft, Entry } from '../log/entry.ts'
+import { isAuthorityKind, MAX_RUN_ENTRIES } from '../log/run.ts'
+import type { Admission, Ledger } from './ledger.ts'
+import type { Offered, Parked } from './parked.ts'
+import { Pen } from './pen.ts'
+import type { RoomParts } from './replica.ts'
+import type { StoredRun } from './stored-run.ts'
+import type { Job } from './turns.ts'
+
+/** A turn holds up other calls, so it takes about this many entries and leaves the rest for the next. */
+const TURN_ENTRIES = MAX_RUN_ENTRIES
+
+/** A function is called when the write's turn comes, so what it reads from the room is still true when it lands. */
+export type Plan = Draft | readonly Draft[] | (() => Draft | readonly Draft[])
+
+export type WriteJob = Job<{ plan: Plan; about?: string }, Entry[]>
+export type OfferJob = Job<Offered, Admission['status']>
+
+/** What one turn admitted. */
+export interface Intake<Left> {
+  runs: StoredRun[]
+  /** Settles the jobs that were taken. Call it once the runs are filed. */
+  answer(): void
+  left: Left[]
+}
+
+/** Signs and admits as many of this daemon's own writes as may share a flush. */
+export async function takeWrites(parts: RoomParts, ledger: Ledger, jobs: WriteJob[]): Promise<Intake<WriteJob>> {
+  const pen = new Pen(parts, ledger)
+  const subjects = new Set<string | undefined>()
+  const written: [WriteJob, Entry[]][] = []
+  let taken = 0
+  for (const job of jobs) {
+    const { plan, about } = job.input
+    if (taken === TURN_ENTRIES || (about !== undefined && subjects.has(about))) break
+    taken++
+    subjects.add(about)
+    try {
+      const drafts = typeof plan === 'function' ? plan() : plan
+      const entries = pen.add('kind' in drafts ? [drafts] : drafts)
+      written.push([job, entries])
+      // Whatever follows an authority entry is judged by the charter that it makes.
+      if (entries.some(({ kind }) => isAuthorityKind(kind))) break
+    } catch (error) {
+      job.reject(error)
+    }
+  }
+  const runs: StoredRun[] = []
+  for (const run of pen.runs()) {
+    const admission = await ledger.admit(run)
+    if (admission.status === 'waiting') throw new Error(`a write cites ${admission.on.id}, which is not held`)
+    if (admission.status === 'added') runs.push(admission.stored)
+  }
+  const answer = (): void => {
+    for (const [job, entries] of written) job.resolve(entries)
+  }
+  return { runs, answer, left: jobs.slice(taken) }
+}
+
+async function admitOrPark(ledger: Ledger, parked: Parked, offered: Offered): Promise<Admission> {
+  try {
+    const admission = await ledger.admit(offered.run)
+    if (admission.status === 'waiting') parked.add(offered, admission.on.id)
+    return admission
+  } catch (error) {
+    if (!(error instanceof ProtocolError)) throw error
+    offered.source.reject(error)
+    return { status: 'held' }
+  }
+}
+
+/** Admits peers' runs, and the parked ones that were waiting for them. */
+export async function takeOffers(ledger: Ledger, parked: Parked, jobs: OfferJob[]): Promise<Intake<OfferJob>> {
+  const runs: StoredRun[] = []
+  const outcomes: Admission['status'][] = []
+  let entries = 0
+  for (const { input } of jobs) {
+    if (entries >= TURN_ENTRIES) break
+    entries += input.run.entries.length
+    const queue = [input]
+    for (const offered of queue) {
+      const admission = await admitOrPark(ledger, parked, offered)
+      if (offered === input) outcomes.push(admission.status)
+      if (admission.status !== 'added') continue
+      runs.push(admission.stored)
+      for (const released of parked.release(offered.run)) queue.push(released)
+    }
+  }
+  const answer = (): void => {
+    for (const [index, outcome] of outcomes.entries()) jobs[index]?.resolve(outcome)
+  }
+  return { runs, answer, left: jobs.slice(outcomes.length) }
+}
