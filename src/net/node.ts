@@ -1,5 +1,4 @@
 import './polyfills.ts'
-import { noise } from '@chainsafe/libp2p-noise'
 import { yamux } from '@chainsafe/libp2p-yamux'
 import { generateKeyPairFromSeed } from '@libp2p/crypto/keys'
 import type { Libp2p } from '@libp2p/interface'
@@ -7,6 +6,7 @@ import { tcp } from '@libp2p/tcp'
 import { webSockets } from '@libp2p/websockets'
 import { createLibp2p } from 'libp2p'
 import { SECOND } from '../base/clock.ts'
+import { encryption } from './encryption.ts'
 
 export interface NodeOptions {
   seed: Uint8Array
@@ -21,7 +21,7 @@ export async function createNode({ seed, listen, announce }: NodeOptions): Promi
     privateKey: await generateKeyPairFromSeed('Ed25519', seed),
     addresses: { listen: [...listen], appendAnnounce: [...announce] },
     transports: [tcp(), webSockets()],
-    connectionEncrypters: [noise()],
+    connectionEncrypters: [encryption],
     streamMuxers: [yamux()],
     // The defaults turn away most of a team that dials from behind one office address.
     connectionManager: {
