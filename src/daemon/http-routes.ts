@@ -1,7 +1,10 @@
-import type http from 'node:http'
+import http from 'node:http'
+import type { Duplex } from 'node:stream'
 import { getRequestListener } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
+import { yjsEndpoint } from '../dashboard/yjs/endpoint.ts'
+import { YJS_PATH } from '../features/dashboard/addresses.ts'
 import type { Host } from '../host/host.ts'
 import { isToken } from '../host/token.ts'
 import { MAX_REQUEST_CHARS } from '../local/protocol.ts'
@@ -17,7 +20,30 @@ export function isOwnAddress(origin: string, headers: { host?: string; origin?: 
   )
 }
 
-export function httpRoutes(host: Host): http.RequestListener {
+export interface Routes {
+  request: http.RequestListener
+  upgrade(request: http.IncomingMessage, socket: Duplex, head: Buffer): void
+}
+
+const bearerOf = (header?: string): string | undefined => header?.replace(/^Bearer /i, '')
+
+function upgradeRoute(host: Host): Routes['upgrade'] {
+  const { origin, token } = host.http as NonNullable<Host['http']>
+  const yjs = yjsEndpoint(host)
+  return (request, socket, head) => {
+    const refuse = (status: number): void =>
+      void socket.end(`HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`)
+    if (!isOwnAddress(origin, request.headers)) return refuse(403)
+    const url = URL.parse(request.url ?? '', origin)
+    if (!url?.pathname.startsWith(`${YJS_PATH}/`)) return refuse(404)
+    // A browser cannot set a header on a WebSocket. A subprotocol keeps the token out of the URL, which clients log.
+    const { authorization, 'sec-websocket-protocol': protocol } = request.headers
+    if (!isToken(url.searchParams.get('token') ?? bearerOf(authorization) ?? protocol, token)) return refuse(401)
+    yjs(request, socket, head, url)
+  }
+}
+
+export function httpRoutes(host: Host): Routes {
   const { origin, token } = host.http as NonNullable<Host['http']>
   const mcp = mcpOverHttp(host, buildManifest())
   const app = new Hono()
@@ -27,10 +53,10 @@ export function httpRoutes(host: Host): http.RequestListener {
       : text('This daemon answers only its own address.', 403),
   )
   app.use('/mcp', async ({ req, text }, next) =>
-    isToken(req.header('authorization')?.replace(/^Bearer /i, ''), token)
+    isToken(bearerOf(req.header('authorization')), token)
       ? next()
       : text('Send "Authorization: Bearer TOKEN", with the content of the file named "token" in the home folder.', 401),
   )
   app.all('/mcp', bodyLimit({ maxSize: MAX_REQUEST_CHARS }), ({ req }) => mcp(req.raw))
-  return getRequestListener(app.fetch, { overrideGlobalObjects: false })
+  return { request: getRequestListener(app.fetch, { overrideGlobalObjects: false }), upgrade: upgradeRoute(host) }
 }

@@ -5,20 +5,25 @@ import { messageOf } from '../base/errors.ts'
 import type { Host } from '../host/host.ts'
 import { cannotListen } from '../net/listening.ts'
 import { Records } from '../store/records.ts'
+import type { Routes } from './http-routes.ts'
 
 const LOOPBACK = '127.0.0.1'
 
 /** Serves on loopback only. The routes load at the first request, which most daemons never get. */
 export async function serveHttp(host: Host, token: string): Promise<() => void> {
-  let routes: Promise<http.RequestListener> | undefined
-  const server = http.createServer((request, response) => {
-    routes ??= import('./http-routes.ts').then(({ httpRoutes }) => httpRoutes(host))
-    routes
-      .then(listener => listener(request, response))
-      .catch(error => {
-        host.env.log.error({ error: messageOf(error) }, 'an HTTP request failed')
-        response.destroy()
-      })
+  let loaded: Promise<Routes> | undefined
+  const route = (connection: { destroy(): void }, handle: (routes: Routes) => unknown): void => {
+    loaded ??= import('./http-routes.ts').then(({ httpRoutes }) => httpRoutes(host))
+    loaded.then(handle).catch(error => {
+      host.env.log.error({ error: messageOf(error) }, 'an HTTP request failed')
+      connection.destroy()
+    })
+  }
+  const server = http.createServer((request, response) => route(response, routes => routes.request(request, response)))
+  server.on('upgrade', (request, socket, head) => {
+    // The server no longer listens to an upgraded socket, whose reset would otherwise end the process.
+    socket.on('error', () => socket.destroy())
+    route(socket, routes => routes.upgrade(request, socket, head))
   })
   const records = new Records<number>(host.store, 'http/')
   const wanted = host.settings.http_port

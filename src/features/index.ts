@@ -1,11 +1,13 @@
 import { attachments } from './attachments/index.ts'
 import { blobs } from './blobs/index.ts'
+import { dashboard } from './dashboard/index.ts'
 import { discussion } from './discussion/index.ts'
 import { inbox } from './inbox/index.ts'
 import { keeper } from './keeper/index.ts'
 import { locks } from './locks/index.ts'
 import { membership } from './membership/index.ts'
 import { memory } from './memory/index.ts'
+import { notes } from './notes/index.ts'
 import { rooms } from './rooms/index.ts'
 import { secrets } from './secrets/guard.ts'
 
@@ -21,4 +23,6 @@ export const FEATURES = [
   blobs,
   attachments,
   secrets,
+  notes,
+  dashboard,
 ] as const

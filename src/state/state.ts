@@ -63,6 +63,11 @@ export class State {
     return this.#groups.get(group) ?? []
   }
 
+  /** The names of all documents. */
+  all(): string[] {
+    return [...this.#heads.keys()]
+  }
+
   /** Undefined if nothing was ever filed in it. */
   read(name: string): Sheet | undefined {
     return this.#heads.has(name) ? this.#sheet(name) : undefined

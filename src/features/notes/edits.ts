@@ -1,0 +1,109 @@
+import { z } from 'zod'
+import { MINUTE } from '../../base/clock.ts'
+import { anyBytes, compareText, type EntryId } from '../../base/ids.ts'
+import { line } from '../../host/fields.ts'
+import { type Ref, refOf } from '../../log/entry.ts'
+import { recordEvent } from '../../room/feed.ts'
+import { type Admitted, defineKind } from '../../room/kind.ts'
+import type { State } from '../../state/state.ts'
+import { Table } from '../../state/table.ts'
+import { MAX_PARTS, readChange } from './change.ts'
+
+export const MAX_NAME = 128
+export const noteName = line(MAX_NAME)
+
+/** For a subject. Unlike `noteName` it uses no Unicode table, which two versions of Node might disagree on. */
+const isName = (subject: string): boolean => subject.length > 0 && subject.length <= MAX_NAME && subject.isWellFormed()
+
+/** Someone who keeps typing makes one event in the feed this often. */
+const TYPING_EVENT_EVERY = 5 * MINUTE
+
+const editBody = z.object({
+  update: anyBytes.refine(update => {
+    const change = readChange(update)
+    return change !== undefined && change.insertions.length + change.deletions.length <= MAX_PARTS
+  }, 'is not an edit of plain text'),
+  /** It comes from an editor, and so is one of many small ones. */
+  typed: z.boolean().optional(),
+})
+
+export interface Rank {
+  /** One more than the deepest edit that it cites. */
+  depth: number
+  seq: number
+  id: EntryId
+}
+
+/** The order in which edits are applied. `seq` keeps the steps of one large edit in order. */
+export const byRank = (a: Rank, b: Rank): number => a.depth - b.depth || a.seq - b.seq || compareText(a.id, b.id)
+
+export interface Edit extends Rank {
+  parents: EntryId[]
+  /** Absent from a void edit that is malformed. */
+  update?: Uint8Array
+}
+
+export interface Head extends Rank, Ref {
+  author: string
+  at: number
+}
+
+export interface NoteRow {
+  /** The standing edits that no standing edit cites, last in order first. */
+  heads: Head[]
+  edits: number
+}
+
+export const noteRows = new Table<NoteRow>('notes')
+const standing = new Table<Edit>('note-edits')
+const voided = new Table<Edit>('note-void', { local: true })
+const lastEvents = new Table<number>('note-events', { local: true })
+
+export const editsOf = (name: string): { standing: Table<Edit>; voided: Table<Edit> } => ({
+  standing: standing.of(name),
+  voided: voided.of(name),
+})
+
+function editOf(state: State, { entry }: Admitted, update?: Uint8Array): Edit {
+  const tables = editsOf(entry.subject)
+  const cited = entry.cites.flatMap(({ id }) => tables.standing.get(state, id) ?? tables.voided.get(state, id) ?? [])
+  const edit = {
+    id: entry.id,
+    seq: entry.seq,
+    depth: 1 + Math.max(0, ...cited.map(({ depth }) => depth)),
+    parents: cited.map(({ id }) => id),
+  }
+  // A copy, because the body may be a view of a whole run.
+  return update ? { ...edit, update: new Uint8Array(update) } : edit
+}
+
+/** One Yjs update to a note. Its subject is the note's name, and it cites the edits that it was made on. */
+export const editKind = defineKind({
+  name: 'note',
+  body: editBody,
+  file(state, filed) {
+    const { entry, author, body } = filed
+    const name = entry.subject
+    if (!isName(name)) return
+    const edit = editOf(state, filed, body.update)
+    editsOf(name).standing.set(state, entry.id, edit)
+    const row = noteRows.get(state, name)
+    const head = { ...refOf(entry), depth: edit.depth, author: author.id, at: entry.at }
+    const heads = [head, ...(row?.heads.filter(({ id }) => !edit.parents.includes(id)) ?? [])]
+    noteRows.set(state, name, { heads: heads.sort((a, b) => byRank(b, a)), edits: (row?.edits ?? 0) + 1 })
+    const last = lastEvents.get(state, author.id + name)
+    if (body.typed && last !== undefined && Math.abs(entry.at - last) < TYPING_EVENT_EVERY) return
+    lastEvents.set(state, author.id + name, entry.at)
+    recordEvent(state, filed, 'note_edit', { name })
+  },
+  fileHidden(state, hidden) {
+    const { subject, id } = hidden.entry
+    if (isName(subject)) editsOf(subject).voided.set(state, id, editOf(state, hidden, hidden.body?.update))
+  },
+})
+
+/** The notes of a room, the one edited last first. */
+export const notesIn = (state: State): { name: string; edits: number; last: Head }[] =>
+  Array.from(noteRows.entries(state), ([name, { heads, edits }]) => ({ name, edits, last: heads[0] as Head })).sort(
+    (a, b) => b.last.at - a.last.at || compareText(a.name, b.name),
+  )

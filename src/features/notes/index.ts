@@ -1,0 +1,25 @@
+import { defineFeature } from '../../host/feature.ts'
+import { showAuthor } from '../../host/participants.ts'
+import { oneLine } from '../../host/text.ts'
+import { editKind, notesIn } from './edits.ts'
+import { noteOf } from './note.ts'
+import { noteEdit, noteRead } from './operations.ts'
+
+const MOST_BRIEFED = 8
+
+export const notes = defineFeature({
+  kinds: [editKind],
+  operations: [noteRead, noteEdit],
+  briefing: [
+    {
+      order: 75,
+      title: 'Notes (note_read)',
+      *lines(_call, room) {
+        for (const { name, last } of notesIn(room.state).slice(0, MOST_BRIEFED)) {
+          const by = oneLine(showAuthor(room, last.author).name)
+          yield `${oneLine(name)}, last edited by ${by}: ${JSON.stringify(oneLine(noteOf(room.state, name).text, 120))}`
+        }
+      },
+    },
+  ],
+})

@@ -1,0 +1,83 @@
+import type * as Y from 'yjs'
+import type { Cancel } from '../../base/clock.ts'
+import { type EntryId, toHex } from '../../base/ids.ts'
+import { hashText } from '../../identity/crypto.ts'
+import type { State } from '../../state/state.ts'
+import { byRank, type Edit, editsOf } from './edits.ts'
+import { Merge } from './merge.ts'
+
+const KEPT_IN_MEMORY = 32
+
+/** One note as its filed edits make it. It is worked out when it is read, and not when an edit is filed. */
+export class Note {
+  /** The Yjs client id of this daemon's own edits, once it has made one. */
+  client?: number
+  readonly forget: Cancel
+  readonly #tables: ReturnType<typeof editsOf>
+  /** Every edit that counts, and whether it is void. */
+  readonly #counted = new Map<EntryId, { edit: Edit; isVoid: boolean }>()
+  #arrived: Edit[]
+  #merge = new Merge()
+
+  constructor(
+    private readonly state: State,
+    name: string,
+  ) {
+    this.#tables = editsOf(name)
+    this.#arrived = this.#tables.standing.rows(state)
+    this.forget = this.#tables.standing.watch(state, (_, edit) => edit && this.#arrived.push(edit))
+  }
+
+  /** Only to be read. A later call may give another object. */
+  get doc(): Y.Doc {
+    return this.#current().doc
+  }
+
+  get text(): string {
+    return this.#current().text.toString()
+  }
+
+  /** Changes when a copy of the document may hold something that the note no longer does. */
+  get epoch(): string {
+    return toHex(hashText(this.#current().altered.toSorted().join()).subarray(0, 4))
+  }
+
+  #current(): Merge {
+    if (this.#arrived.length === 0) return this.#merge
+    const fresh = this.#arrived.map(edit => ({ edit, isVoid: false }))
+    this.#arrived = []
+    for (const one of fresh) this.#counted.set(one.edit.id, one)
+    // A void edit counts only if a standing one builds on it, as not every replica holds the others.
+    for (const { edit } of fresh) {
+      for (const id of edit.parents) {
+        const parent = this.#counted.has(id) ? undefined : this.#tables.voided.get(this.state, id)
+        if (!parent) continue
+        this.#counted.set(id, { edit: parent, isVoid: true })
+        fresh.push({ edit: parent, isVoid: true })
+      }
+    }
+    const addAll = (edits: typeof fresh): boolean =>
+      edits.sort((a, b) => byRank(a.edit, b.edit)).every(({ edit, isVoid }) => this.#merge.add(edit, isVoid))
+    if (!addAll(fresh)) {
+      this.#merge = new Merge()
+      addAll([...this.#counted.values()])
+    }
+    return this.#merge
+  }
+}
+
+const openNotes = (): Map<string, Note> => new Map()
+
+/** A note that nobody has written is empty. Do not keep the result across an `await`. */
+export function noteOf(state: State, name: string): Note {
+  const open = state.cache(openNotes)
+  const note = open.get(name) ?? new Note(state, name)
+  open.delete(name)
+  open.set(name, note)
+  for (const [oldest, unused] of open) {
+    if (open.size <= KEPT_IN_MEMORY) break
+    unused.forget()
+    open.delete(oldest)
+  }
+  return note
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod'
+import { isoTime } from '../../base/clock.ts'
+import { RoomdError } from '../../base/errors.ts'
+import type { Call } from '../../host/call.ts'
+import { roomId, text } from '../../host/fields.ts'
+import { defineTool } from '../../host/operation.ts'
+import { badCursor, numericCursor, pageInput, pageOf, pageOutput } from '../../host/paging.ts'
+import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { localTime, moreHint, oneLine, paragraphs, table } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { type Head, noteName, noteRows, notesIn } from './edits.ts'
+import { noteOf } from './note.ts'
+import { changeBy, checkEdit, MAX_NOTE_BYTES, writeEdit } from './write.ts'
+
+const noteText = text(MAX_NOTE_BYTES).refine(value => value.isWellFormed(), 'holds half of a surrogate pair')
+const summary = z.object({ name: z.string(), edits: z.number(), author: authorOutput, at: z.string() })
+
+const summaryOf = (room: Room, { name, edits, last }: ReturnType<typeof notesIn>[number]): z.infer<typeof summary> => ({
+  name,
+  edits,
+  author: showAuthor(room, last.author),
+  at: isoTime(last.at),
+})
+
+function noSuchNote(room: Room, name: string): RoomdError {
+  const notes = notesIn(room.state)
+    .slice(0, 20)
+    .map(note => note.name)
+  return new RoomdError(
+    'not_found',
+    `This room has no note named ${JSON.stringify(name)}. Call note_read without a name to list them, or append to start one.`,
+    { notes },
+  )
+}
+
+/** As much of a text as fits the caller's budget as JSON, ending at a line's end where there is one. */
+function pageOfText(call: Call, whole: string, cursor?: string): { text: string; cursor: string; has_more: boolean } {
+  const from = numericCursor(cursor) ?? 0
+  if (from > whole.length) throw badCursor()
+  let text = whole.slice(from, from + call.budget)
+  while (Buffer.byteLength(JSON.stringify(text)) > call.budget) text = text.slice(0, Math.floor(text.length * 0.9))
+  const has_more = from + text.length < whole.length
+  if (has_more) text = text.slice(0, text.lastIndexOf('\n') + 1) || text.replace(/[\ud800-\udbff]$/, '')
+  return { text, cursor: String(from + text.length), has_more }
+}
+
+export const noteRead = defineTool({
+  name: 'note_read',
+  description: 'Read a shared Markdown note, or without a name list them.',
+  effect: 'read',
+  input: z.object({ room_id: roomId, name: noteName.optional(), ...pageInput }),
+  output: summary.partial().extend({ text: z.string().optional(), notes: z.array(summary).optional(), ...pageOutput }),
+  cli: {
+    commands: ['note read', 'note list'],
+    summary: 'Print a note, or list the notes',
+    args: ['name'],
+    examples: ['note read plan', 'note list'],
+  },
+  run(call, { room_id, name, ...request }) {
+    const room = call.room(room_id)
+    if (name === undefined) {
+      const all = notesIn(room.state).map(note => summaryOf(room, note))
+      const { items, ...page } = pageOf(call, all, request)
+      return { notes: items, ...page }
+    }
+    const row = noteRows.get(room.state, name)
+    if (!row) throw noSuchNote(room, name)
+    return {
+      ...summaryOf(room, { name, edits: row.edits, last: row.heads[0] as Head }),
+      ...pageOfText(call, noteOf(room.state, name).text, request.cursor),
+    }
+  },
+  show: result =>
+    paragraphs(
+      result.text?.replace(/\n$/, '') ??
+        table(
+          ['note', 'last edited', 'by'],
+          (result.notes ?? []).map(({ name, at, author }) => [name, localTime(at), author.name]),
+          'No notes. Start one with: roomd note edit NAME --append TEXT',
+        ),
+      moreHint(result),
+    ),
+})
+
+export const noteEdit = defineTool({
+  name: 'note_edit',
+  description:
+    "Edit a shared note, such as a plan or a contract; edits merge with others'. Give append, or old_text and new_text.",
+  effect: 'write',
+  input: z.object({
+    room_id: roomId,
+    name: noteName,
+    append: noteText.optional().describe('Added verbatim at the end. Creates the note.'),
+    old_text: noteText.min(1).optional().describe('Must occur exactly once.'),
+    new_text: noteText.optional(),
+  }),
+  output: z.object({ name: z.string(), created: z.boolean(), bytes: z.number() }),
+  cli: {
+    commands: ['note edit'],
+    summary: 'Add to a note, or replace a piece of it',
+    args: ['name'],
+    examples: ['note edit plan --append "Ship on Monday."', 'note edit plan --old-text Monday --new-text Friday'],
+  },
+  async run(call, { room_id, name, append, old_text, new_text }) {
+    const added = append ?? new_text
+    if (added === undefined || (append === undefined ? !old_text : (old_text ?? new_text) !== undefined))
+      throw new RoomdError('invalid_input', 'note_edit: give either append, or both old_text and new_text.')
+    const room = call.writableRoom(room_id)
+    await checkEdit(call, room, name, added)
+    const { locate, replace } = await import('./replace.ts')
+    let created = false
+    await writeEdit(call, room, { name }, note => {
+      created = !noteRows.get(room.state, name)
+      if (old_text === undefined) return changeBy(call, note, text => text.insert(text.length, added))
+      if (created) throw noSuchNote(room, name)
+      const start = locate(note.text, old_text)
+      return changeBy(call, note, text => replace(text, start, old_text, added))
+    })
+    return { name, created, bytes: Buffer.byteLength(noteOf(room.state, name).text) }
+  },
+  show: ({ name, created }) => `${created ? 'Started' : 'Edited'} the note "${oneLine(name)}".`,
+})
