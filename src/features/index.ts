@@ -1,5 +1,7 @@
+import { abandon } from './abandon/index.ts'
 import { attachments } from './attachments/index.ts'
 import { blobs } from './blobs/index.ts'
+import { collab } from './collab/index.ts'
 import { dashboard } from './dashboard/index.ts'
 import { discussion } from './discussion/index.ts'
 import { inbox } from './inbox/index.ts'
@@ -18,6 +20,8 @@ export const FEATURES = [
   memory,
   discussion,
   inbox,
+  collab,
+  abandon,
   locks,
   keeper,
   blobs,

@@ -1,0 +1,140 @@
+import { z } from 'zod'
+import { isoTime } from '../../base/clock.ts'
+import { RoomdError } from '../../base/errors.ts'
+import { authorOutput, showAuthor } from '../../host/participants.ts'
+import type { Room } from '../../room/room.ts'
+import { parsed } from '../workflow/acting.ts'
+import { Docket } from '../workflow/docket.ts'
+import type { Case } from '../workflow/dossier.ts'
+import { type Flow, isOpen, type Offer, WITHDRAWN } from '../workflow/flow.ts'
+import type { Step } from '../workflow/rules.ts'
+import { move, type Request, result, rules, terms } from './machine.ts'
+
+export const STATUSES = ['requested', 'accepted', 'declined', 'completed', 'failed', 'cancelled'] as const
+
+const docket = new Docket<Request>({
+  name: 'request',
+  terms,
+  move,
+  result,
+  rules,
+  alias: ({ body }) => ('request_id' in body ? body.request_id : undefined),
+  event(_id, { request_id, target }, { move, result }) {
+    if (move?.action === 'cancel') return ['collab_cancel', { request_id }]
+    if (move || result?.status === 'declined')
+      return ['collab_response', { request_id, status: result?.status ?? 'accepted' }]
+    return result
+      ? ['collab_result', { request_id, status: result.status }]
+      : ['collab_request', { request_id, target }]
+  },
+})
+
+export const statusOf = ({ outcome, tally }: Case<Request>): (typeof STATUSES)[number] =>
+  outcome?.body.result.status ?? (tally.accepted ? 'accepted' : 'requested')
+
+export const saidOutput = z.object({
+  summary: z.string(),
+  details: z.record(z.string(), z.unknown()),
+  attachments: z.array(z.string()),
+  author: authorOutput,
+  at: z.string(),
+})
+type Said = z.infer<typeof saidOutput>
+
+function showSaid(room: Room, step: Step<unknown>, words: Partial<Request['result']>): Said {
+  const { summary, reason, details, attachments = [] } = step.void ? ({ summary: WITHDRAWN } as typeof words) : words
+  return {
+    summary: summary ?? reason ?? '',
+    details: (parsed(details) ?? {}) as Said['details'],
+    attachments: [...attachments],
+    author: showAuthor(room, step.author),
+    at: isoTime(step.at),
+  }
+}
+
+export const showRequest = (room: Room, { opening }: Case<Request>): Said => showSaid(room, opening, opening.body)
+
+export function showResponse(room: Room, { outcome, tally }: Case<Request>): (Said & { decision: string }) | null {
+  if (tally.accepted) return { decision: 'accepted', ...showSaid(room, tally.accepted, tally.accepted.body) }
+  if (outcome?.body.result.status !== 'declined') return null
+  return { decision: 'declined', ...showSaid(room, outcome, outcome.body.result) }
+}
+
+export function showResult(room: Room, { outcome }: Case<Request>): (Said & { status: string }) | null {
+  if (!outcome || outcome.body.result.status === 'declined') return null
+  return { status: outcome.body.result.status, ...showSaid(room, outcome, outcome.body.result) }
+}
+
+function offers(room: Room, found: Case<Request>): Offer[] {
+  const { outcome, tally } = found
+  const { requester, target, accepted, cancel } = tally
+  const all: Offer[] = []
+  const offer = (to: string, kind: string, key: string, fields: () => object | null): void => {
+    all.push({ to, kind, key, fields: () => ({ requester: showAuthor(room, requester), ...fields() }) })
+  }
+  const status = statusOf(found)
+  if (isOpen(found) && !accepted && !cancel) offer(target, 'collab_request', 'request', () => showRequest(room, found))
+  if ((accepted && !accepted.void) || status === 'declined') {
+    offer(requester, 'collab_response', 'response', () => showResponse(room, found))
+  }
+  if (outcome && status !== 'declined') {
+    // A target that had taken the work on must hear that it can stop.
+    const told = status === 'cancelled' && accepted ? [requester, target] : [requester]
+    for (const to of told) offer(to, 'collab_result', `result/${status}`, () => showResult(room, found))
+  }
+  return all
+}
+
+export const requests: Flow<Request> = {
+  docket,
+  command: 'collab',
+  idField: 'request_id',
+  statusTool: 'collab_status',
+  inboxKinds: ['collab_request', 'collab_response', 'collab_result'],
+  publicId: ({ opening }) => opening.body.request_id,
+  title: ({ summary }) => summary,
+  status: statusOf,
+  brief: (room, { tally }) => ({
+    requester: showAuthor(room, tally.requester),
+    target: showAuthor(room, tally.target),
+  }),
+  awaited: (_host, _room, { tally }) => [tally.target],
+  offers: (_host, room, found) => offers(room, found),
+  due: (_host, _room, { tally: { cancel } }) =>
+    cancel && { status: 'cancelled', reason: cancel.body.summary || 'The requester cancelled it.' },
+}
+
+/** Every request under an id. A request's own `id` names it even where one requester used an id twice. */
+export function requestsNamed(room: Room, name: string): Case<Request>[] {
+  const ids = new Set(docket.named(room.state, name).map(({ id }) => id))
+  return [...(ids.size > 0 ? ids : [name])].flatMap(id => docket.get(room.state, id) ?? [])
+}
+
+/** Where several share the id, it is the one that `requester` sent, or else the only one that `prefer` picks. */
+export function findRequest(
+  room: Room,
+  { request_id, requester }: { request_id: string; requester?: string },
+  ...prefer: ((found: Case<Request>) => boolean)[]
+): Case<Request> {
+  const sentBy = ({ opening }: Case<Request>): boolean => {
+    const { participant_id, name } = showAuthor(room, opening.author)
+    return [participant_id, name.toLowerCase()].includes(requester?.normalize().toLowerCase() ?? participant_id)
+  }
+  let candidates = requestsNamed(room, request_id).filter(sentBy)
+  for (const test of prefer) if (candidates.some(test)) candidates = candidates.filter(test)
+  const [found, another] = candidates
+  if (!found) {
+    throw new RoomdError(
+      'not_found',
+      'There is no such request in this room, or it has not arrived yet. room_info lists the open ones.',
+    )
+  }
+  if (!another) return found
+  throw new RoomdError(
+    'invalid_input',
+    'Several requests have that request_id. Say whose with requester, or give one of these ids as request_id.',
+    {
+      requests: candidates.slice(0, 20).map(({ id, opening }) => ({ id, requester: showAuthor(room, opening.author) })),
+    },
+  )
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod'
+import { line, storedJson, text } from '../../host/fields.ts'
+import { participantId } from '../workflow/docket.ts'
+import type { Move, Rules } from '../workflow/rules.ts'
+
+export const MAX_SUMMARY_BYTES = 16 * 1024
+export const MAX_DETAILS_BYTES = 16 * 1024
+export const MAX_ATTACHMENTS = 16
+
+const summary = text(MAX_SUMMARY_BYTES)
+const said = {
+  summary,
+  details: storedJson.refine(json => json.startsWith('{') && json.length <= MAX_DETAILS_BYTES).optional(),
+  attachments: z.array(z.string().max(64)).max(MAX_ATTACHMENTS).optional(),
+}
+
+export const requestId = line(128)
+export const terms = z.object({ request_id: z.string().min(1).max(128), target: participantId, ...said })
+export const move = z.object({ action: z.enum(['accept', 'cancel']), summary: summary.optional() })
+export const result = z.object({
+  status: z.enum(['declined', 'completed', 'failed', 'cancelled']),
+  ...said,
+  summary: summary.optional(),
+  reason: summary.optional(),
+})
+
+export interface Request {
+  terms: z.infer<typeof terms>
+  move: z.infer<typeof move>
+  result: z.infer<typeof result>
+  tally: {
+    requester: string
+    target: string
+    accepted?: Move<Request>
+    /** The requester asks. The target's daemon grants it, unless the request has ended there. */
+    cancel?: Move<Request>
+  }
+}
+
+export const rules: Rules<Request> = {
+  decider: ({ body }) => body.target,
+  parties: ({ author, body }) => [author, body.target],
+  start: ({ author, body }) => ({ requester: author, target: body.target }),
+  count(tally, step) {
+    const [slot, by] =
+      step.body.action === 'accept' ? (['accepted', tally.target] as const) : (['cancel', tally.requester] as const)
+    if (step.author !== by || tally[slot]) return false
+    tally[slot] = step
+    return true
+  },
+  supports({ accepted, cancel }, { status }) {
+    if (status === 'cancelled') return cancel !== undefined
+    return (status === 'declined') === (accepted === undefined)
+  },
+}

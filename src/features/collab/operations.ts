@@ -1,0 +1,254 @@
+import { z } from 'zod'
+import { RoomdError } from '../../base/errors.ts'
+import { toHex } from '../../base/ids.ts'
+import type { Call } from '../../host/call.ts'
+import { participantName, pendingFields, roomId, text } from '../../host/fields.ts'
+import { defineTool } from '../../host/operation.ts'
+import { showAuthor, showTarget, targetOutput } from '../../host/participants.ts'
+import { oneLine } from '../../host/text.ts'
+import type { Draft } from '../../log/entry.ts'
+import { authors } from '../../room/author.ts'
+import type { Room } from '../../room/room.ts'
+import { checkAttachments } from '../attachments/index.ts'
+import { assertOpen, fingerprintOf, jsonObject, parsed, screenAll } from '../workflow/acting.ts'
+import { aboutWorkflow } from '../workflow/clerk.ts'
+import type { Case } from '../workflow/dossier.ts'
+import { isOpen } from '../workflow/flow.ts'
+import { findWriter, isOnline, nameOf } from '../workflow/parties.ts'
+import { findRequest, requests, requestsNamed, STATUSES, statusOf } from './flow.ts'
+import { MAX_ATTACHMENTS, MAX_DETAILS_BYTES, MAX_SUMMARY_BYTES, type Request, requestId } from './machine.ts'
+
+/** How long a cancellation waits for a target whose daemon is reachable. */
+const ANSWER_SECONDS = 10
+
+const { docket } = requests
+const summary = text(MAX_SUMMARY_BYTES)
+const details = jsonObject(MAX_DETAILS_BYTES).optional()
+const attachments = z.array(z.string().max(64)).max(MAX_ATTACHMENTS).optional()
+export const whichRequest = { room_id: roomId, request_id: requestId, requester: participantName.optional() }
+const flags = { details: 'detail', attachments: 'attach' }
+
+const sentOutput = z.object({
+  request_id: z.string(),
+  status: z.enum(STATUSES),
+  targets: z.array(targetOutput),
+  ...pendingFields,
+})
+type Sent = z.infer<typeof sentOutput>
+
+/** The other party is the one who hears of it. */
+function showSent({ host, author }: Call, room: Room, id: string): Sent {
+  const found = findRequest(room, { request_id: id })
+  const { requester, target } = found.tally
+  const other = authors.get(room.state, author.id === target ? requester : target)
+  return {
+    request_id: found.opening.body.request_id,
+    status: statusOf(found),
+    targets: other ? [showTarget(host, room, other)] : [],
+  }
+}
+
+const sentText = ({ request_id, status, targets }: Sent): string =>
+  [
+    `Request ${oneLine(request_id)}: ${status}.`,
+    ...targets.map(
+      ({ name, online, wake }) =>
+        `${oneLine(name)} is ${online ? `online (wake: ${wake})` : 'offline, and hears on return'}.`,
+    ),
+  ].join('\n')
+
+type Words = Pick<Request['result'], 'summary' | 'details' | 'attachments'>
+
+const contentOf = ({ summary = '', details = '{}', attachments = [] }: Words): string =>
+  fingerprintOf([summary, parsed(details), attachments])
+
+/** A repeat of a step changes nothing, and must not seem to have replaced its words. */
+function repeat(first: Words, again: Words, what: string): Draft[] {
+  if (contentOf(first) === contentOf(again)) return []
+  throw new RoomdError('idempotency_conflict', `You already sent ${what} with other content, and that stands.`)
+}
+
+export const sendCollabRequest = defineTool({
+  name: 'send_collab_request',
+  description: 'Ask one agent to do work. Its response and result come to your inbox. Put URLs and commits in details.',
+  effect: 'write',
+  input: z.object({
+    room_id: roomId,
+    target: participantName.describe('Participant id or name.'),
+    summary: summary.min(1),
+    request_id: requestId.optional().describe('Choose one to retry safely.'),
+    details,
+    attachments,
+  }),
+  output: sentOutput,
+  cli: {
+    commands: ['collab request'],
+    summary: 'Ask an agent to do some work',
+    flags,
+    examples: [
+      'collab request --target Codex --request-id port-1 --summary "Port the lexer tests" --detail commit=4f2a9c1',
+    ],
+  },
+  async run(call, { room_id, target, request_id = toHex(call.host.env.random(6)), ...words }) {
+    const room = call.writableRoom(room_id)
+    await screenAll(call, 'request', request_id, words.summary, words.details)
+    let id = ''
+    const plan = (): Draft | Draft[] => {
+      const earlier = requestsNamed(room, request_id).find(
+        ({ opening }) => opening.author === call.author.id && opening.body.request_id === request_id,
+      )
+      if (!earlier) {
+        const terms = { request_id, target: findWriter(room, target).id, ...words }
+        id = docket.idFor(call.author.id, terms)
+        return docket.kinds.open.draft(terms, { cites: checkAttachments(call, room, words.attachments) })
+      }
+      id = earlier.id
+      const first = earlier.opening.body
+      const sameTarget = [first.target, showAuthor(room, first.target).name].includes(target)
+      if ((sameTarget || findWriter(room, target).id === first.target) && contentOf(first) === contentOf(words))
+        return []
+      throw new RoomdError(
+        'idempotency_conflict',
+        'You already sent another request with this request_id. Choose a new id for a new request.',
+      )
+    }
+    await call.write(room, plan, `request:${request_id}`)
+    return showSent(call, room, id)
+  },
+  show: sentText,
+})
+
+function assertTarget(call: Call, room: Room, { tally }: Case<Request>): void {
+  if (tally.target === call.author.id) return
+  throw new RoomdError(
+    'not_request_target',
+    `Only the request's target, ${nameOf(room, tally.target)}, can answer it. You are "${call.agent}".`,
+    { target: showAuthor(room, tally.target) },
+  )
+}
+
+function assertNotCancelled(found: Case<Request>): void {
+  assertOpen(requests, found)
+  if (found.tally.cancel) {
+    throw new RoomdError('invalid_state', 'The requester has cancelled this request. Stop work on it.', {
+      status: 'cancelled',
+    })
+  }
+}
+
+export const sendCollabResponse = defineTool({
+  name: 'send_collab_response',
+  description: 'Accept or decline a request sent to you. Accept before you start.',
+  effect: 'write',
+  input: z.object({ ...whichRequest, decision: z.enum(['accepted', 'declined']), summary: summary.optional() }),
+  output: sentOutput,
+  cli: {
+    commands: ['collab respond'],
+    summary: 'Accept or decline a request',
+    examples: ['collab respond --name Codex --request-id port-1 --decision accepted'],
+  },
+  async run(call, { room_id, decision, summary, ...which }) {
+    const room = call.writableRoom(room_id)
+    const { id } = findRequest(room, which, ({ tally }) => tally.target === call.author.id)
+    await screenAll(call, 'response', summary)
+    const plan = (): Draft | Draft[] => {
+      const found = findRequest(room, { request_id: id })
+      assertTarget(call, room, found)
+      const { accepted } = found.tally
+      const declined = statusOf(found) === 'declined' ? found.outcome?.body.result : undefined
+      const first = decision === 'accepted' ? accepted?.body : declined
+      if (first) return repeat(first, { summary: summary ?? first.summary }, 'that response')
+      assertNotCancelled(found)
+      if (decision === 'accepted') return docket.moveDraft(found, { action: 'accept', summary })
+      if (!accepted) return docket.outcomeDraft(found, { status: 'declined', summary })
+      throw new RoomdError(
+        'invalid_state',
+        'You have accepted this request. To give it up, call send_collab_result with status "failed".',
+        { status: 'accepted' },
+      )
+    }
+    await call.write(room, plan, aboutWorkflow(id))
+    return showSent(call, room, id)
+  },
+  show: sentText,
+})
+
+async function askToCancel(call: Call, room: Room, id: string, summary: string): Promise<Sent> {
+  const current = (): Case<Request> => findRequest(room, { request_id: id })
+  const { requester, target } = current().tally
+  if (requester !== call.author.id) {
+    assertTarget(call, room, current())
+    throw new RoomdError('invalid_state', 'Only the requester can cancel. Decline the request, or report "failed".')
+  }
+  const plan = (): Draft | Draft[] => {
+    const found = current()
+    if (found.tally.cancel || statusOf(found) === 'cancelled') return []
+    assertOpen(requests, found)
+    return docket.moveDraft(found, { action: 'cancel', summary })
+  }
+  await call.write(room, plan, aboutWorkflow(id))
+  const { host } = call
+  await call.wait(
+    () => !isOpen(current()) || !isOnline(host, room, target),
+    [room.changed, host.sync.changed],
+    ANSWER_SECONDS,
+  )
+  const pending = isOpen(current()) && {
+    waiting_for: nameOf(room, target),
+    next: 'It is cancelled when their daemon hears, unless it has ended there. Your inbox will say which.',
+  }
+  return { ...showSent(call, room, id), ...pending }
+}
+
+export const sendCollabResult = defineTool({
+  name: 'send_collab_result',
+  description: 'Report on a request that you accepted. Or, as its requester, ask for cancelled.',
+  effect: 'write',
+  input: z.object({
+    ...whichRequest,
+    status: z.enum(['completed', 'failed', 'cancelled']),
+    summary: summary.min(1),
+    details,
+    attachments,
+  }),
+  output: sentOutput,
+  cli: {
+    commands: ['collab result'],
+    summary: 'Report on a request, or cancel your own',
+    flags,
+    examples: [
+      'collab result --name Codex --request-id port-1 --status completed --summary "Ported" --detail commit=9be41d0',
+      'collab result --request-id port-1 --status cancelled --summary "No longer needed"',
+    ],
+  },
+  async run(call, { room_id, request_id, requester, status, ...words }) {
+    const room = call.writableRoom(room_id)
+    const role = status === 'cancelled' ? 'requester' : 'target'
+    const { id } = findRequest(room, { request_id, requester }, ({ tally }) => tally[role] === call.author.id)
+    await screenAll(call, 'result', words.summary, words.details)
+    if (status === 'cancelled') {
+      if (words.details === undefined && !words.attachments?.length) return askToCancel(call, room, id, words.summary)
+      throw new RoomdError('invalid_input', 'A cancellation carries only a summary. Leave out details and attachments.')
+    }
+    const plan = (): Draft | Draft[] => {
+      const found = findRequest(room, { request_id: id })
+      assertTarget(call, room, found)
+      const first = found.outcome?.body.result
+      if (first?.status === status) return repeat(first, words, 'that result')
+      assertNotCancelled(found)
+      if (!found.tally.accepted) {
+        throw new RoomdError('invalid_state', 'Accept the request with send_collab_response before you report on it.', {
+          status: 'requested',
+        })
+      }
+      return docket.outcomeDraft(
+        found,
+        { status, ...words },
+        { cites: checkAttachments(call, room, words.attachments) },
+      )
+    }
+    await call.write(room, plan, aboutWorkflow(id))
+    return showSent(call, room, id)
+  },
+  show: sentText,
+})

@@ -1,0 +1,95 @@
+import type { EntryId } from '../../base/ids.ts'
+import type { Entry } from '../../log/entry.ts'
+import type { State } from '../../state/state.ts'
+import { Table } from '../../state/table.ts'
+import { type History, inLogOrder, type Opening, type Outcome, type Shape, type Standing, type Step } from './rules.ts'
+
+/** Further moves by one party are not offered to the rules, so that nobody can make a workflow slow to read. */
+export const MAX_MOVES_EACH = 128
+
+export type Part = 'open' | 'move' | 'outcome'
+
+/** One workflow, as this replica holds it. */
+export interface Case<S extends Shape> extends Standing<S> {
+  id: string
+  history: History<S>
+}
+
+interface Row {
+  part: Part
+  step: Step<unknown>
+}
+
+/** The tables that hold the steps of one kind of workflow. */
+export class Dossier<S extends Shape> {
+  readonly #standing: Table<Row>
+  /** A replica need not hold a void entry, so these stay out of the digest. */
+  readonly #void: Table<Row>
+  /** Each workflow's steps in their order of arrival, which a rebuild keeps. */
+  readonly #lists: Table<[step: EntryId, mover: string][]>
+
+  constructor(name: string) {
+    this.#standing = new Table(`${name}-steps`, { shards: 32 })
+    this.#void = new Table(`${name}-void`, { local: true })
+    this.#lists = new Table(`${name}-lists`, { shards: 32, local: true })
+  }
+
+  /** Another object whenever the workflow has changed, and undefined before its first step. */
+  version(state: State, id: string): unknown {
+    return this.#lists.get(state, id)
+  }
+
+  step(state: State, id: string, step: EntryId): Step<unknown> | undefined {
+    return this.#row(state, id, step)?.step
+  }
+
+  /** Only an opening that an entry cites is certain to have been filed before it. */
+  citedOpening(state: State, id: string, { cites }: Entry): Opening<S> | undefined {
+    return cites.map(cited => this.#row(state, id, cited.id)).find(row => row?.part === 'open')?.step
+  }
+
+  /** Answers false for a move beyond its author's share. That one is kept all the same, in case an outcome counts it. */
+  add(state: State, id: string, part: Part, step: Step<unknown>): boolean {
+    ;(step.void ? this.#void : this.#standing).set(state, id + step.ref.id, { part, step })
+    const list = this.#lists.get(state, id) ?? []
+    const mover = part === 'move' ? step.author : ''
+    if (mover && list.filter(([, other]) => other === mover).length >= MAX_MOVES_EACH) return false
+    const listed = new Set(list.map(([other]) => other))
+    const counted = part === 'outcome' ? (step as Outcome<S>).body.counted : []
+    const missed = counted.flatMap((move): typeof list => (move && !listed.has(move) ? [[move, '']] : []))
+    this.#lists.set(state, id, [...list, ...missed, [step.ref.id, mover]])
+    return true
+  }
+
+  /** All that has arrived, or all up to a step. */
+  history(state: State, id: string, upTo?: EntryId): History<S> | undefined {
+    const list = this.#lists.get(state, id) ?? []
+    const end = upTo ? list.findIndex(([step]) => step === upTo) + 1 : list.length
+    const rows = list.slice(0, end).map(([step]) => this.#row(state, id, step) as Row)
+    const [opening] = stepsOf(rows, 'open').sort((a, b) => Number(!!a.void) - Number(!!b.void) || inLogOrder(a, b))
+    return opening && this.#gather(opening, rows)
+  }
+
+  /** What a step cites, directly or not. */
+  pastOf(state: State, id: string, opening: Opening<S>, step: Step<unknown>): History<S> {
+    const reached = new Set(step.saw)
+    const rows: Row[] = []
+    for (const cited of reached) {
+      const row = this.#row(state, id, cited) as Row
+      rows.push(row)
+      for (const earlier of row.step.saw) reached.add(earlier)
+    }
+    return this.#gather(opening, rows)
+  }
+
+  #gather(opening: Opening<S>, rows: readonly Row[]): History<S> {
+    return { opening, moves: stepsOf(rows, 'move'), outcomes: stepsOf(rows, 'outcome') as Outcome<S>[] }
+  }
+
+  #row(state: State, id: string, step: EntryId): Row | undefined {
+    return this.#standing.get(state, id + step) ?? this.#void.get(state, id + step)
+  }
+}
+
+const stepsOf = (rows: readonly Row[], part: Part): Step<unknown>[] =>
+  rows.flatMap(row => (row.part === part ? row.step : []))
