@@ -1,6 +1,6 @@
 import type { z } from 'zod'
 import { startDaemon } from './daemon/daemon.ts'
-import type { FEATURES } from './features/index.ts'
+import type { DAEMON_FEATURES } from './daemon/features.ts'
 import type { Progress } from './host/call.ts'
 import { checkAgentName, type envelope } from './host/operations.ts'
 import type { SettingsInput } from './host/settings.ts'
@@ -8,7 +8,7 @@ import { resolveHome } from './local/home.ts'
 
 export { ERROR_CODES, type ErrorCode, RoomdError } from './base/errors.ts'
 
-type Defined = Extract<(typeof FEATURES)[number], { operations: unknown }>['operations'][number]
+type Defined = Extract<(typeof DAEMON_FEATURES)[number], { operations: unknown }>['operations'][number]
 type Action = Extract<Defined, { surface: 'action' }>
 type Named<Name> = Extract<Defined, { name: Name }>
 type ManageInput<One = Action> = One extends Action ? z.input<One['input']> & { action: One['name'] } : never

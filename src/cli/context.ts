@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { RESIDENT_VARIABLE } from '../harness/residents/presets.ts'
 import type { Client } from '../local/client.ts'
 import { resolveHome } from '../local/home.ts'
 import { connectOrStart } from '../local/launch.ts'
@@ -12,7 +13,7 @@ export class Context {
   readonly home: string
   readonly json: boolean
   /** The agent to act as. Absent for the person. */
-  readonly name?: string
+  name?: string
   readonly #allowSecrets?: boolean
   #client?: Client
 
@@ -28,7 +29,7 @@ export class Context {
     }>()
     this.home = resolveHome(home)
     this.json = json === true
-    this.name = name
+    this.name = name ?? (process.env[RESIDENT_VARIABLE] || undefined)
     this.#allowSecrets = allowSecrets
   }
 

@@ -2,7 +2,6 @@ import fs from 'node:fs'
 import { systemClock } from '../base/clock.ts'
 import { messageOf, RoomdError } from '../base/errors.ts'
 import { VERSION } from '../base/version.ts'
-import { FEATURES } from '../features/index.ts'
 import { Host } from '../host/host.ts'
 import { loadSettings, type SettingsInput } from '../host/settings.ts'
 import { loadToken } from '../host/token.ts'
@@ -10,6 +9,7 @@ import { secureRandom } from '../identity/crypto.ts'
 import { serveLocally } from '../local/server.ts'
 import { Libp2pNetwork } from '../net/libp2p-network.ts'
 import { openStore } from '../store/open.ts'
+import { DAEMON_FEATURES } from './features.ts'
 import { serveHttp } from './http-server.ts'
 import { openLog } from './logger.ts'
 import { ownIdentity } from './own-identity.ts'
@@ -58,7 +58,7 @@ export async function startDaemon(home: string, given: SettingsInput, stopped?: 
       identity,
       store,
       settings,
-      features: FEATURES,
+      features: DAEMON_FEATURES,
       network: host => new Libp2pNetwork(host),
     })
     const network = host.network as Libp2pNetwork

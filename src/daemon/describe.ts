@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { FEATURES } from '../features/index.ts'
 import type { Feature } from '../host/feature.ts'
 import type { AnyOperation } from '../host/operation.ts'
 import { envelope, Operations } from '../host/operations.ts'
 import { SETTING_NAMES, settingsSchema, variableOf } from '../host/settings.ts'
 import type { Described, JsonSchema, Manifest } from '../local/manifest.ts'
+import { DAEMON_FEATURES } from './features.ts'
 
 /** Keywords that cost an agent context and tell it little. The daemon checks them all the same. */
 const UNSAID = ['$schema', 'minLength', 'maxLength', 'maxItems', 'pattern', 'propertyNames']
@@ -25,7 +25,7 @@ function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
 }
 
 function describe({ name, surface, effect, description, input, output, cli }: AnyOperation): Described {
-  const features: readonly Feature[] = FEATURES
+  const features: readonly Feature[] = DAEMON_FEATURES
   const added = name === 'room_info' ? Object.assign({}, ...features.map(({ roomInfo }) => roomInfo?.shape)) : {}
   const result = z.object({ ...envelope.shape, ...output.shape, ...added })
   return {
@@ -40,7 +40,7 @@ function describe({ name, surface, effect, description, input, output, cli }: An
 }
 
 export function buildManifest(): Manifest {
-  const operations = new Operations(FEATURES).all.map(describe)
+  const operations = new Operations(DAEMON_FEATURES).all.map(describe)
   const manage = operations.find(({ name }) => name === 'room_manage')?.input.properties ?? {}
   for (const { surface, input } of operations.toReversed()) {
     if (surface === 'action') Object.assign(manage, input.properties)

@@ -1,11 +1,20 @@
 import type { Cancel } from '../base/clock.ts'
+import { RoomdError } from '../base/errors.ts'
+import type { RoomId } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
 import { type AgentsPresent, WAKES, type Wake } from '../sync/frames.ts'
+
+export const residentElsewhere = (name: string): RoomdError =>
+  new RoomdError(
+    'invalid_state',
+    `"${name}" is a resident agent, which uses only its own room and that room's topics. Anywhere else, use another name.`,
+  )
 
 /** The agents that are connected to this daemon, and how each will notice its inbox. */
 export class Agents {
   readonly changed = new Signal()
   readonly #ways = new Set<{ name: string; wake: Wake }>()
+  readonly #confined = new Map<string, RoomId>()
 
   /** An agent may be connected in several ways at once. The best one is its `wake`. */
   connect(name: string, wake: Wake): Cancel {
@@ -15,6 +24,16 @@ export class Agents {
     return () => {
       if (this.#ways.delete(way)) this.changed.emit()
     }
+  }
+
+  /** Keeps an agent that a room's members prompt out of its person's private memory and other rooms. */
+  confine(name: string, room: RoomId): Cancel {
+    this.#confined.set(name, room)
+    return () => void this.#confined.delete(name)
+  }
+
+  confinedTo(name: string): RoomId | undefined {
+    return this.#confined.get(name)
   }
 
   wakeOf(name: string): Wake {
@@ -30,7 +49,7 @@ export class Agents {
   freeName(name: string): string {
     const taken = new Set([...this.#ways].filter(({ wake }) => wake !== 'hook').map(way => way.name))
     let free = name
-    for (let number = 2; taken.has(free); number++) free = `${name}-${number}`
+    for (let number = 2; taken.has(free) || this.#confined.has(free); number++) free = `${name}-${number}`
     return free
   }
 }

@@ -9,6 +9,7 @@ import { isAuthorityKind } from '../log/run.ts'
 import { type Author, authorOf } from '../room/author.ts'
 import { roomClosed, roomNotFound, viewerReadOnly } from '../room/pen.ts'
 import type { Plan, Room } from '../room/room.ts'
+import { residentElsewhere } from './agents.ts'
 import type { Shared } from './feature.ts'
 import type { Host } from './host.ts'
 import { agentKind, participantOf } from './participants.ts'
@@ -42,6 +43,8 @@ export class Call {
   readonly author: Author
   /** The person needs no `room_join`: being a member is enough. */
   readonly byPerson: boolean
+  /** The one room that a resident agent may use. */
+  readonly confinedTo?: RoomId
   /** The shared rooms that this call wrote to. */
   readonly wrote = new Set<Room>()
 
@@ -53,6 +56,7 @@ export class Call {
     this.byPerson = caller.agent === undefined
     this.agent = caller.agent ?? name
     this.author = authorOf(person, device.id, this.agent)
+    this.confinedTo = host.agents.confinedTo(this.agent)
   }
 
   /** How many characters of JSON a result should stay within. */
@@ -65,7 +69,7 @@ export class Call {
     const exact = name === undefined ? undefined : this.host.rooms.get(name as RoomId)
     if (exact && this.host.isMemberRoom(exact)) return exact
     const wanted = name?.trim().normalize().toLowerCase()
-    const all = this.host.memberRooms()
+    const all = this.host.memberRooms().filter(room => this.#reaches(room))
     const titled = all.filter(
       ({ charter }) => wanted === undefined || charter.name.normalize().toLowerCase() === wanted,
     )
@@ -82,6 +86,7 @@ export class Call {
 
   /** Whether the caller may read the room. A closed one is open to all of a member's agents, as none can join it. */
   isIn(room: Room): boolean {
+    if (!this.#reaches(room)) return false
     return (
       this.byPerson ||
       room.charter.private ||
@@ -97,6 +102,7 @@ export class Call {
 
   enter(room: Room): Room {
     if (this.isIn(room)) return room
+    if (!this.#reaches(room)) throw residentElsewhere(this.agent)
     throw new RoomdError(
       'agent_not_joined',
       `Your person is a member of this room, but you ("${this.agent}") have not joined it. Call room_join with room "${room.id}".`,
@@ -129,6 +135,7 @@ export class Call {
 
   /** As `Room.write`, under the caller's name. It gives the plan's entries. */
   async write(room: Room, plan: Plan, about?: string): Promise<Entry[]> {
+    if (!room.charter.private && !this.#reaches(room)) throw residentElsewhere(this.agent)
     let joins = 0
     const entries = await room.write(() => {
       const drafts = [typeof plan === 'function' ? plan() : plan].flat()
@@ -174,5 +181,9 @@ export class Call {
     } finally {
       for (const signal of signals) signal.removeEventListener('abort', end)
     }
+  }
+
+  #reaches(room: Room): boolean {
+    return this.confinedTo === undefined || this.confinedTo === room.id
   }
 }

@@ -77,6 +77,8 @@ export interface Feature {
   openWork?(host: Host, room: Room): OpenWork[]
   /** By kind of item: its fields as of now, or undefined if it no longer applies. Other kinds show their data. */
   inbox?: Readonly<Record<string, (host: Host, room: Room, data: never, agent: string) => object | undefined>>
+  /** Runs before each operation that a resident agent calls, and throws if it must not go ahead. */
+  guard?(call: Call, operation: string, input: Record<string, unknown>): Promise<void>
   /** Throws if this must not be shared. */
   screen?(call: Call, shared: Shared): void | Promise<void>
 }

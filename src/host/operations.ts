@@ -75,10 +75,9 @@ export class Operations {
         host,
         caller.agent === undefined ? caller : { ...caller, agent: checkAgentName(caller.agent) },
       )
-      const result: Result = await operation.run(
-        call,
-        parseArguments(name, compiled(input), withOnlyRoom(call, operation, given)),
-      )
+      const args = parseArguments(name, compiled(input), withOnlyRoom(call, operation, given))
+      if (call.confinedTo) for (const feature of host.features) await feature.guard?.(call, name, args)
+      const result: Result = await operation.run(call, args)
       const unread = host.inbox.unread(call.agent)
       if (unread > 0) result.unread = unread
       for (const room of call.wrote) if (host.sync.peers(room).length === 0) result.undelivered = true

@@ -6,7 +6,7 @@ import { connectOrStart } from '../local/launch.ts'
 import { readManifest } from '../local/manifest.ts'
 import type { Hello } from '../local/protocol.ts'
 import { createMcpServer } from './server.ts'
-import type { ToolSet } from './tool-sets.ts'
+import { type ToolSet, WITHHELD_TOOLS } from './tool-sets.ts'
 
 const LOOK_EVERY = 2000
 /** How long calls that are under way may take to answer once the input has ended. */
@@ -16,6 +16,8 @@ export interface StdioOptions {
   home: string
   name?: string
   tools: ToolSet
+  /** It serves a resident agent. */
+  resident?: boolean
 }
 
 /** The client's name and the folder's, leaving room for the number that tells two windows apart. */
@@ -27,7 +29,7 @@ export const defaultAgentName = (client: string, folder: string): string =>
     .replace(/^-|-$/g, '') || 'agent'
 
 /** Serves MCP on standard input and output until the input ends. */
-export async function serveStdio({ home, name, tools }: StdioOptions): Promise<void> {
+export async function serveStdio({ home, name, tools, resident }: StdioOptions): Promise<void> {
   const calls = new Set<Promise<unknown>>()
   let client: Client | undefined
   let connecting: Promise<unknown> = Promise.resolve()
@@ -37,7 +39,7 @@ export async function serveStdio({ home, name, tools }: StdioOptions): Promise<v
     via: 'mcp',
     agent: agent ?? defaultAgentName(server.getClientVersion()?.name ?? 'agent', process.cwd()),
     distinct: name === undefined,
-    wake: 'poll',
+    wake: resident ? undefined : 'poll',
     cwd: process.cwd(),
   })
   const usable = (): boolean => client?.open === true && compareVersions(client.card.version, VERSION) >= 0
@@ -55,7 +57,9 @@ export async function serveStdio({ home, name, tools }: StdioOptions): Promise<v
     return connected
   }
 
-  const server = createMcpServer(readManifest(), tools, async (tool, args, options) => {
+  const manifest = readManifest()
+  if (resident) manifest.operations = manifest.operations.filter(({ name }) => !WITHHELD_TOOLS.includes(name))
+  const server = createMcpServer(manifest, tools, async (tool, args, options) => {
     const call = (async () => ((usable() ? client : await connect(true)) as Client).call(tool, args, options))()
     calls.add(call)
     return (await call.finally(() => calls.delete(call))).result

@@ -21,3 +21,6 @@ export const TOOL_SETS = {
 export type ToolSet = keyof typeof TOOL_SETS
 
 export const isToolSet = (name: string): name is ToolSet => Object.hasOwn(TOOL_SETS, name)
+
+/** Other people prompt a resident agent, so it does not administer rooms or see past its own. The daemon reads its inbox. */
+export const WITHHELD_TOOLS = ['room_manage', 'room_create', 'room_join', 'room_suggest', 'list_rooms', 'inbox']

@@ -1,4 +1,5 @@
 import { Option } from 'commander'
+import { RESIDENT_VARIABLE } from '../../harness/residents/presets.ts'
 import { TOOL_SETS, type ToolSet } from '../../mcp/tool-sets.ts'
 import type { CommandDefinition } from '../context.ts'
 
@@ -12,7 +13,8 @@ export const mcpCommand: CommandDefinition = {
     ),
   async run({ home, name }, command) {
     const { serveStdio } = await import('../../mcp/stdio.ts')
-    await serveStdio({ home, name, tools: command.opts<{ tools: ToolSet }>().tools })
+    const { tools } = command.opts<{ tools: ToolSet }>()
+    await serveStdio({ home, name, tools, resident: Boolean(process.env[RESIDENT_VARIABLE]) })
     process.stdout.write('', () => process.exit(0))
   },
 }

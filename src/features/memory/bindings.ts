@@ -54,6 +54,6 @@ export const roomsWithTopic = (host: Host, path: string): Room[] =>
 export function sourcesOf(call: Call, path: string): Room[] {
   const { host } = call
   const sharing = sharingRoom(host, path)
-  const others = roomsWithTopic(host, path).filter(room => room !== sharing && call.isIn(room))
-  return sharing && call.isIn(sharing) ? [sharing, host.privateRoom, ...others] : [host.privateRoom, ...others]
+  const others = roomsWithTopic(host, path).filter(room => room !== sharing)
+  return [...(sharing ? [sharing] : []), host.privateRoom, ...others].filter(room => call.isIn(room))
 }

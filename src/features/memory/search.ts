@@ -51,7 +51,7 @@ function pageOfFound(call: Call, found: Iterable<Found>, limit?: number): Pick<S
 }
 
 const roomsToSearch = (call: Call, within?: string): Room[] => [
-  call.host.privateRoom,
+  ...[call.host.privateRoom].filter(room => call.isIn(room)),
   ...call
     .rooms()
     .filter(({ charter }) => within === undefined || charter.topics.some(topic => isWithin(topic, within))),

@@ -105,7 +105,7 @@ export const memoryWrite = defineTool({
     const sharing = sharingRoom(call.host, path)
     if (room_id !== undefined) checkDestination(call, room_id, path, sharing)
     const body = retract || value === undefined ? { value: null } : { value, confidence, type }
-    const room = sharing ? call.enter(sharing) : call.host.privateRoom
+    const room = call.enter(sharing ?? call.host.privateRoom)
     if (sharing && body.value !== null) await call.screen({ what: 'memory', text: `${key}: ${body.value}` })
     const version = await writeVersion(call, room, { path, key }, body, expected_version)
     const hint = sharing ? undefined : hintFor(call, path)

@@ -1,0 +1,64 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
+import { z } from 'zod'
+import type { Policy } from './policy.ts'
+
+/** The name under which an agent is given roomd's MCP server. */
+export const SERVER_NAME = 'roomd'
+
+const server = z.literal(SERVER_NAME)
+const geminiCall = z.object({
+  _meta: z.object({ 'gemini-cli': z.object({ mcp: z.object({ server_name: server, tool_name: z.string() }) }) }),
+})
+const codexCall = z.object({
+  _meta: z.object({ is_mcp_tool_call: z.literal(true) }),
+  rawInput: z.object({ server, tool: z.string() }),
+})
+
+/** ACP has no field for an MCP call. A title counts only for the kind `other`: a model words the others' titles. */
+function roomToolOf(call: ToolCallUpdate): string | undefined {
+  const label = call.name ?? ((call.kind ?? 'other') === 'other' ? call.title : undefined)
+  return (
+    geminiCall.safeParse(call).data?._meta['gemini-cli'].mcp.tool_name ??
+    codexCall.safeParse(call).data?.rawInput.tool ??
+    new RegExp(`^(?:mcp__${SERVER_NAME}__|${SERVER_NAME}_)(\\w+)$`).exec(label ?? '')?.[1]
+  )
+}
+
+export const pathsOf = ({ locations, content }: ToolCallUpdate): string[] => [
+  ...new Set([
+    ...(locations ?? []).map(({ path }) => path),
+    ...(content ?? []).flatMap(part => (part.type === 'diff' ? part.path : [])),
+  ]),
+]
+
+/** Where a path leads, though its end may not exist yet. It throws for a link that leads nowhere. */
+function destination(file: string): string {
+  if (fs.lstatSync(file, { throwIfNoEntry: false })) return fs.realpathSync.native(file)
+  return path.join(destination(path.dirname(file)), path.basename(file))
+}
+
+/** Hidden files hold secrets, and the settings and hooks by which an edit would become a command. */
+function isWorkFile(cwd: string, file: string): boolean {
+  const isPlain = (part: string): boolean => !part.startsWith('.')
+  if (file.startsWith('~') || file.split(/[\\/]/).includes('..')) return false
+  try {
+    const inside = path.relative(cwd, destination(path.resolve(cwd, file)))
+    return !path.isAbsolute(inside) && inside.split(path.sep).every(isPlain)
+  } catch {
+    return false
+  }
+}
+
+/** Whether the policy lets a tool call go ahead. Any other waits for the operator. */
+export function isPermitted(
+  call: ToolCallUpdate,
+  { permissions, cwd }: Pick<Policy, 'permissions' | 'cwd'>,
+  isRoomTool: (name: string) => boolean,
+): boolean {
+  if (permissions === 'all' || call.kind === 'think' || isRoomTool(roomToolOf(call) ?? '')) return true
+  const kinds = permissions === 'edit' ? ['read', 'search', 'edit', 'move', 'delete'] : ['read', 'search']
+  const paths = pathsOf(call)
+  return kinds.includes(call.kind ?? '') && paths.length > 0 && paths.every(file => isWorkFile(cwd, file))
+}

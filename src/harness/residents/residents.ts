@@ -1,0 +1,102 @@
+import { isClosed } from '../../authority/charter.ts'
+import { messageOf, RoomdError } from '../../base/errors.ts'
+import { residentElsewhere } from '../../host/agents.ts'
+import type { Host } from '../../host/host.ts'
+import type { Room } from '../../room/room.ts'
+import { Turns } from '../../room/turns.ts'
+import { Records } from '../../store/records.ts'
+import type { Policy } from './policy.ts'
+import { Resident } from './resident.ts'
+
+/** This daemon's residents, by name. Each lives in one room, and is stored until it is stopped or the room is over. */
+export class Residents {
+  readonly #running = new Map<string, Resident>()
+  readonly #policies: Records<Policy>
+  readonly #changes = new Turns()
+
+  constructor(private readonly host: Host) {
+    this.#policies = new Records(host.store, 'residents/')
+  }
+
+  all(): Resident[] {
+    return [...this.#running.values()]
+  }
+
+  get(name: string): Resident | undefined {
+    return this.#running.get(name)
+  }
+
+  /** Brings back the residents of the daemon's last run. */
+  async load(): Promise<void> {
+    const { host } = this
+    host.onClose(() => Promise.all(this.all().map(resident => resident.stop(false))))
+    host.inbox.delivered.on(item => {
+      const resident = this.get(item.agent)
+      const shown = resident?.turn && host.inbox.show(item)
+      if (shown) resident.turn?.notice(shown)
+      resident?.wake()
+    })
+    host.rooms.opened.on(room => room.governed.on(() => this.review(room)))
+    for (const signal of [host.rooms.relisted, host.rooms.dropped]) signal.on(room => this.review(room))
+    for (const [name, policy] of await this.#policies.all()) {
+      const room = host.rooms.get(policy.room)
+      if (!room) await this.#policies.set(name, undefined)
+      else this.#hold(room, policy).supervisor.keepUp()
+    }
+  }
+
+  /** Resolves once the program has answered. It replaces a resident of that name in the room. */
+  add(room: Room, policy: Policy): Promise<Resident> {
+    return this.#changes.take(async () => {
+      const { agent } = policy
+      const before = this.get(agent)
+      if (before && before.room !== room) throw residentElsewhere(agent)
+      await this.#remove(agent)
+      const resident = this.#hold(room, policy)
+      try {
+        // Stored first, because the resident may begin a turn as soon as its program answers.
+        await this.#policies.set(agent, policy)
+        await resident.supervisor.start()
+        return resident
+      } catch (error) {
+        await this.#remove(agent)
+        throw new RoomdError(
+          'invalid_state',
+          `${agent} did not start: ${messageOf(error)}. "roomd agent logs ${agent}" has its output. When that is put right, run "roomd join ${room.id.slice(0, 12)}" with the same agent flags.`,
+        )
+      }
+    })
+  }
+
+  remove(name: string): Promise<void> {
+    return this.#changes.take(() => this.#remove(name))
+  }
+
+  /** Ends the residents of a room that is over for this person, and lets the others see what has changed. */
+  review(room: Room): void {
+    const { host } = this
+    for (const resident of this.all().filter(resident => resident.room === room)) {
+      const { stage } = host.rooms.listing(room)
+      const over = stage === 'ended' || (stage === 'member' && (!room.me || isClosed(room.charter)))
+      if (over) host.background('stopping a resident', () => this.remove(resident.policy.agent))
+      else resident.wake()
+    }
+  }
+
+  #hold(room: Room, policy: Policy): Resident {
+    const resident = new Resident(this.host, room, policy)
+    this.#running.set(policy.agent, resident)
+    return resident
+  }
+
+  async #remove(name: string): Promise<void> {
+    const resident = this.get(name)
+    if (!resident) return
+    await this.#policies.set(name, undefined)
+    await resident.stop(true)
+    this.#running.delete(name)
+    this.host.agents.changed.emit()
+  }
+}
+
+export const residentsOf = (host: Host): Residents => new Residents(host)

@@ -1,0 +1,68 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { expect, test } from 'vitest'
+import { RotatingFile } from '../../src/base/rotating-file.ts'
+import { isPermitted } from '../../src/harness/residents/permissions.ts'
+import { policyInput } from '../../src/harness/residents/policy.ts'
+import { locateProgram } from '../../src/harness/residents/program.ts'
+import { scratch } from '../support/processes.ts'
+
+const permitted = (call, permissions, cwd = '/') =>
+  isPermitted(call, { permissions, cwd }, name => name === 'send_text')
+
+test('a file is covered by the policy only if it really lies in the folder, and is not hidden', () => {
+  const [cwd, outside] = [scratch(), scratch()]
+  fs.symlinkSync(outside, path.join(cwd, 'out'))
+  fs.symlinkSync(path.join(outside, 'new'), path.join(cwd, 'dangling'))
+  const on = (kind, ...paths) => ({ kind, locations: paths.map(path => ({ path })) })
+  expect(permitted(on('read', 'src/new.ts', cwd), 'read-only', cwd)).toBe(true)
+  expect(permitted(on('edit', 'src/new.ts'), 'read-only', cwd)).toBe(false)
+  expect(permitted(on('edit', 'src/new.ts'), 'edit', cwd)).toBe(true)
+  for (const file of ['../x', 'out/x', 'out/../x', 'dangling', `${cwd}-2/x`, '~/x', '.env', 'a/.git/hooks/pre-commit'])
+    expect(permitted(on('edit', 'fine', file), 'edit', cwd), file).toBe(false)
+  const withDiff = { ...on('edit', 'fine'), content: [{ type: 'diff', path: path.join(outside, 'x') }] }
+  for (const call of [withDiff, on('read'), on('execute', 'fine'), on('fetch', 'fine'), on('switch_mode', 'fine')]) {
+    expect(permitted(call, 'edit', cwd)).toBe(false)
+    expect(permitted(call, 'all', cwd)).toBe(true)
+  }
+})
+
+test("roomd's tools are known in each adapter's form, and a command cannot pass for one", () => {
+  const forms = (server, tool) => [
+    { kind: 'other', title: `mcp__${server}__${tool}` },
+    { kind: 'other', title: `${server}_${tool}` },
+    { kind: 'execute', rawInput: { server, tool }, _meta: { is_mcp_tool_call: true } },
+    { kind: 'other', _meta: { 'gemini-cli': { mcp: { server_name: server, tool_name: tool } } } },
+  ]
+  for (const call of forms('roomd', 'send_text')) expect(permitted(call, 'read-only')).toBe(true)
+  const others = [
+    ...forms('deploy', 'send_text'),
+    ...forms('roomd', 'no_such_tool'),
+    { kind: 'execute', title: 'mcp__roomd__send_text' },
+    { kind: 'execute', rawInput: { server: 'roomd', tool: 'send_text', command: 'make deploy' } },
+  ]
+  for (const call of others) expect(permitted(call, 'read-only')).toBe(false)
+})
+
+test('a preset that is missing says how to install it, and one that never asks needs every permission', async () => {
+  const locate = asked => locateProgram(policyInput.parse({ agent: 'a', path: scratch(), ...asked }), scratch())
+  await expect(locate({ preset: 'codex' })).rejects.toThrow('npm install -g @agentclientprotocol/codex-acp')
+  await expect(locate({ preset: 'pi' })).rejects.toThrow('--permissions all')
+  await expect(locate({ command: process.execPath, cwd: 'missing' })).rejects.toThrow('--cwd')
+})
+
+test('a log keeps its latest lines in four files of bounded size, across restarts', () => {
+  const folder = scratch()
+  for (const run of [0, 1]) {
+    const log = new RotatingFile(path.join(folder, 'a.log'), 10)
+    for (let line = 0; line < 5; line++) log.write(`${run}-${line}.\n`)
+    log.close()
+  }
+  const files = fs.readdirSync(folder).map(name => [name, fs.readFileSync(path.join(folder, name), 'utf8')])
+  expect(Object.fromEntries(files)).toEqual({
+    'a.log': '1-3.\n1-4.\n',
+    'a.log.1': '1-1.\n1-2.\n',
+    'a.log.2': '0-4.\n1-0.\n',
+    'a.log.3': '0-2.\n0-3.\n',
+  })
+})
