@@ -1,0 +1,73 @@
+// One daemon in its own process, driven over IPC by support/daemons.mjs.
+import diagnostics from 'node:diagnostics_channel'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { openDaemon } from '../../../dist/index.js'
+import { keyFor, now, percentile, valueFor } from '../peers/lib/common.mjs'
+
+const entity_path = 'bench/entries'
+const sockets = []
+for (const side of ['client', 'server'])
+  diagnostics.subscribe(`net.${side}.socket`, ({ socket }) => sockets.push(socket))
+
+const daemon = await openDaemon({ home: process.argv[2], listen: ['/ip4/127.0.0.1/tcp/0'] })
+const agent = daemon.agent('bench')
+const put = i => agent.call('memory_write', { entity_path, key: keyFor(i), value: valueFor(i) })
+const get = i => agent.call('memory_read', { entity_path, key: keyFor(i) })
+
+const commands = {
+  call: (name, args) => agent.call(name, args),
+  create: () => agent.call('room_create', { display_name: 'Bench', entity_paths: [entity_path] }),
+
+  async write(from, to, { batch = 100, gap = 0 } = {}) {
+    for (let first = from; first < to; first += batch) {
+      await Promise.all(Array.from({ length: Math.min(batch, to - first) }, (_, j) => put(first + j)))
+      if (gap) await sleep(gap)
+    }
+  },
+
+  async waitFor(i) {
+    let wake
+    const stop = daemon.on('change', () => wake?.())
+    for (;;) {
+      const changed = new Promise(resolve => (wake = resolve))
+      if ((await get(i)).found) return stop()
+      await changed
+    }
+  },
+
+  /** Median milliseconds of a new write and of a read of a key chosen evenly from the first n. */
+  async typicalCalls(n) {
+    const median = async call => {
+      const samples = []
+      for (let i = 0; i < 3000; i++) {
+        const startedAt = now()
+        await call(i)
+        samples.push(now() - startedAt)
+      }
+      return percentile(samples, 50)
+    }
+    return { writeMs: await median(i => put(n + i)), readMs: await median(i => get((i * 7919 * 131) % n)) }
+  },
+
+  /** TCP payload bytes, handshakes and encryption included. */
+  traffic: () => ({
+    received: sockets.reduce((sum, { bytesRead }) => sum + bytesRead, 0),
+    sent: sockets.reduce((sum, { bytesWritten }) => sum + (bytesWritten ?? 0), 0),
+  }),
+
+  usage: () => ({
+    rssMB: process.memoryUsage.rss() / 1e6,
+    cpuMs: Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1000,
+  }),
+  close: () => daemon.close(),
+}
+
+process.on('disconnect', () => process.exit())
+process.on('message', async ({ id, command, args }) => {
+  try {
+    process.send({ id, result: await commands[command](...args) })
+  } catch (error) {
+    process.send({ id, error: error.stack })
+  }
+})
+process.send({ id: 0 })
