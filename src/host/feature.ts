@@ -69,6 +69,8 @@ export interface Feature {
   watchers?: readonly Watcher[]
   /** Runs before any room is announced, so `host.rooms.opened` reports them all. Clean up with `host.onClose`. */
   start?(host: Host): void | Promise<void>
+  /** Gives a promise while the feature has something under way that no call should see half done. It must be quick. */
+  beforeCall?(host: Host): Promise<unknown> | undefined
   /** Runs before a room leaves this machine. If it throws, the room stays. */
   beforeDrop?(host: Host, room: Room): Promise<void>
   /** More fields for `room_info`. */

@@ -9,7 +9,7 @@ import type { Network } from '../net/network.ts'
 import { Catalogue } from '../room/catalogue.ts'
 import { stands } from '../room/filing.ts'
 import type { Room } from '../room/room.ts'
-import { Rooms } from '../room/rooms.ts'
+import { type Listing, Rooms } from '../room/rooms.ts'
 import { Records } from '../store/records.ts'
 import type { Store } from '../store/store.ts'
 import { SyncHub } from '../sync/hub.ts'
@@ -112,10 +112,10 @@ export class Host {
     return this.rooms.listing(room).stage === 'member' && room.me !== undefined && !room.charter.private
   }
 
-  /** Takes a room off this machine, once every feature has saved what its person keeps. */
-  async dropRoom(room: Room): Promise<void> {
+  /** Takes a room off this machine, once every feature has saved what its person keeps. See `Rooms.drop`. */
+  async dropRoom(room: Room, remains?: Listing): Promise<void> {
     for (const feature of this.features) await feature.beforeDrop?.(this, room)
-    await this.rooms.drop(room)
+    await this.rooms.drop(room, remains)
   }
 
   /** This daemon's one instance of something, made at first use. */

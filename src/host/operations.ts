@@ -71,6 +71,10 @@ export class Operations {
       if (caller.via === 'mcp' && operation.surface !== 'tool') throw noSuchTool(name)
       if (host.stopping.aborted)
         throw new RoomdError('invalid_state', 'The daemon is stopping. Call again in a moment.')
+      for (const { beforeCall } of host.features) {
+        const underWay = beforeCall?.(host)
+        if (underWay) await underWay
+      }
       const call = new Call(
         host,
         caller.agent === undefined ? caller : { ...caller, agent: checkAgentName(caller.agent) },

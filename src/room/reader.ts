@@ -37,3 +37,13 @@ export class LogReader {
     this.#ahead.set(position.strand, await this.logs.runsFrom(position))
   }
 }
+
+/** Every run within the vector, or that is on disk now, each after all that it cites. */
+export async function* runsOf(logs: Logs, upTo: Vector = logs.durable.everything()): AsyncGenerator<StoredRun> {
+  const reader = new LogReader(logs)
+  const done: Vector = new Map()
+  for (let run = await reader.next(done, upTo); run; run = await reader.next(done, upTo)) {
+    done.set(run.strand, run.to)
+    yield run
+  }
+}

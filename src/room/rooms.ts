@@ -1,13 +1,15 @@
 import type { ActBody } from '../authority/acts.ts'
 import type { Contact } from '../authority/link-text.ts'
+import type { LinkProof } from '../authority/seat.ts'
 import { RoomdError } from '../base/errors.ts'
-import type { EntryId, LinkKey, RoomId } from '../base/ids.ts'
+import type { EntryId, RoomId } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
 import { buildEntry, SALT_BYTES } from '../log/entry.ts'
-import { signRun } from '../log/run.ts'
+import { encodeRun, parseRun, type Run, signRun, splitRun } from '../log/run.ts'
 import { Records } from '../store/records.ts'
 import { RoomKeys } from './keys.ts'
 import type { Source } from './parked.ts'
+import { runsOf } from './reader.ts'
 import type { RoomParts } from './replica.ts'
 import { Room } from './room.ts'
 import { Turns } from './turns.ts'
@@ -16,9 +18,11 @@ import { Turns } from './turns.ts'
 export interface Ticket {
   /** The link's entry, when the link's text named it. */
   entry?: EntryId
-  link?: { key: LinkKey; proof: Uint8Array }
+  link?: LinkProof
   contacts: Contact[]
   relays: string[]
+  /** Another device of this person's passed it on, and has already decided what the person shares there. */
+  inherited?: boolean
 }
 
 export interface Listing {
@@ -27,7 +31,15 @@ export interface Listing {
   ticket?: Ticket
 }
 
+/** A drop that a crash must not leave half done. It holds what is to remain, for the room's own keys are erased. */
+interface Dropping {
+  stage: 'dropping'
+  remains?: { listing: Listing; runs: Uint8Array[] }
+}
+
 const ENDED: Listing = { stage: 'ended' }
+
+const RUNS_A_FLUSH = 64
 
 const OWN: Source = {
   reject(error) {
@@ -42,7 +54,7 @@ export class Rooms {
   readonly dropped = new Signal<[Room]>()
   readonly relisted = new Signal<[Room]>()
   readonly #held = new Map<RoomId, { room: Room; listing: Listing }>()
-  readonly #listings: Records<Listing | { stage: 'dropping' }>
+  readonly #listings: Records<Listing | Dropping>
   /** A room is not opened again while it is still being opened or dropped. */
   readonly #turns = new Turns()
   #started = false
@@ -53,7 +65,7 @@ export class Rooms {
 
   async load(): Promise<void> {
     for (const [id, listing] of await this.#listings.all()) {
-      if (listing.stage === 'dropping') await this.#erase(id as RoomId)
+      if (listing.stage === 'dropping') await this.#erase(id as RoomId, listing)
       else this.#held.set(id as RoomId, { room: await Room.open(this.parts, id as RoomId), listing })
     }
   }
@@ -115,15 +127,23 @@ export class Rooms {
     })
   }
 
-  /** Takes the room off this machine's disk. */
-  drop(room: Room): Promise<void> {
+  /** Stores checked runs of a room that is not held, for `list` to find. They must come after all that they cite. */
+  import(id: RoomId, runs: AsyncIterable<Run> | Iterable<Run>): Promise<void> {
+    return this.#turns.take(async () => {
+      if (!this.#held.has(id)) await (await this.#openWith(id, runs)).close()
+    })
+  }
+
+  /** Takes the room off this machine's disk. With a listing, its authority log alone remains, listed so. */
+  drop(room: Room, listing?: Listing): Promise<void> {
     return this.#turns.take(async () => {
       if (this.get(room.id) !== room) return
-      await this.#listings.set(room.id, { stage: 'dropping' })
+      const dropping: Dropping = { stage: 'dropping', remains: listing && { listing, runs: await authorityRuns(room) } }
+      await this.#listings.set(room.id, dropping)
       this.#held.delete(room.id)
       this.dropped.emit(room)
       await room.close()
-      await this.#erase(room.id)
+      await this.#erase(room.id, dropping)
     })
   }
 
@@ -143,10 +163,40 @@ export class Rooms {
     room.start()
   }
 
-  async #erase(id: RoomId): Promise<void> {
+  async #openWith(id: RoomId, runs: AsyncIterable<Run> | Iterable<Run>): Promise<Room> {
+    const room = await Room.open(this.parts, id)
+    try {
+      let offered: Promise<unknown>[] = []
+      const refusals: Error[] = []
+      const source: Source = { reject: error => void refusals.push(error) }
+      for await (const run of runs) {
+        offered.push(room.receive(run, source).catch(error => refusals.push(error)))
+        if (offered.length < RUNS_A_FLUSH) continue
+        await Promise.all(offered)
+        offered = []
+      }
+      await Promise.all(offered)
+      if (refusals[0]) throw refusals[0]
+      return room
+    } catch (error) {
+      await room.close()
+      throw error
+    }
+  }
+
+  async #erase(id: RoomId, { remains }: Dropping): Promise<void> {
     const { all } = new RoomKeys(id)
     await this.parts.store.clear(all)
     await this.parts.store.scrub(all)
-    await this.#listings.set(id, undefined)
+    if (!remains) return this.#listings.set(id, undefined)
+    const runs = remains.runs.map(bytes => parseRun(splitRun(bytes)))
+    await this.#hold(await this.#openWith(id, runs), remains.listing)
   }
+}
+
+async function authorityRuns({ ledger: { logs }, charter }: Room): Promise<Uint8Array[]> {
+  const upTo = new Map(logs.durable.of(charter.owner).map(({ index, to }) => [index, to]))
+  const runs: Uint8Array[] = []
+  for await (const { raw } of runsOf(logs, upTo)) runs.push(encodeRun(raw))
+  return runs
 }
