@@ -1,6 +1,8 @@
 import { abandon } from './abandon/index.ts'
+import { activity } from './activity/index.ts'
 import { attachments } from './attachments/index.ts'
 import { blobs } from './blobs/index.ts'
+import { briefing } from './briefing/index.ts'
 import { collab } from './collab/index.ts'
 import { dashboard } from './dashboard/index.ts'
 import { discussion } from './discussion/index.ts'
@@ -17,6 +19,8 @@ import { secrets } from './secrets/guard.ts'
 export const FEATURES = [
   rooms, //
   membership,
+  briefing,
+  activity,
   memory,
   discussion,
   inbox,

@@ -1,6 +1,7 @@
 import { Alarm, isoTime, SECOND } from '../base/clock.ts'
 import type { RoomId } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
+import { countWhile } from '../base/sorted.ts'
 import { authors } from '../room/author.ts'
 import type { Room } from '../room/room.ts'
 import { Records } from '../store/records.ts'
@@ -80,8 +81,11 @@ export class Inbox {
   }
 
   /** Oldest first, without those that no longer apply. */
-  *shown(agent: string): Generator<ShownItem> {
-    for (const item of this.#items.get(agent) ?? []) {
+  *shown(agent: string, { after = 0, room }: { after?: number; room?: RoomId } = {}): Generator<ShownItem> {
+    const items = this.#items.get(agent) ?? []
+    for (let place = countWhile(items, ({ number }) => number <= after); place < items.length; place++) {
+      const item = items[place] as Item
+      if (room !== undefined && item.room !== room) continue
       const shown = this.show(item)
       if (shown) yield shown
     }
@@ -107,10 +111,26 @@ export class Inbox {
 
   /** Removes the agent's items up to a number, or only those that `only` picks among them. */
   async acknowledge(agent: string, upTo: number, only: (item: Item) => boolean = () => true): Promise<void> {
-    const done = new Set(this.#items.get(agent)?.filter(item => item.number <= upTo && only(item)))
+    const items = this.#items.get(agent) ?? []
+    const done = new Set(
+      items
+        .slice(
+          0,
+          countWhile(items, ({ number }) => number <= upTo),
+        )
+        .filter(only),
+    )
     if (done.size === 0) return
     await this.host.store.write(Array.from(done, ({ number }) => this.#stored.change(ordinal(number), undefined)))
-    this.#items.set(agent, this.#items.get(agent)?.filter(item => !done.has(item)) ?? [])
+    const now = this.#items.get(agent) ?? []
+    const reach = countWhile(now, ({ number }) => number <= upTo)
+    this.#items.set(
+      agent,
+      now
+        .slice(0, reach)
+        .filter(item => !done.has(item))
+        .concat(now.slice(reach)),
+    )
   }
 
   close(): void {

@@ -69,8 +69,7 @@ export class Operations {
     try {
       const { operation, input } = this.#find(name)
       if (caller.via === 'mcp' && operation.surface !== 'tool') throw noSuchTool(name)
-      if (host.stopping.aborted)
-        throw new RoomdError('invalid_state', 'The daemon is stopping. Call again in a moment.')
+      if (host.stopping.aborted) throw daemonStopping()
       for (const { beforeCall } of host.features) {
         const underWay = beforeCall?.(host)
         if (underWay) await underWay
@@ -99,6 +98,9 @@ export class Operations {
     return found
   }
 }
+
+export const daemonStopping = (): RoomdError =>
+  new RoomdError('invalid_state', 'The daemon is stopping. Call again in a moment.', { stopping: true })
 
 export const noSuchTool = (name: string): RoomdError =>
   new RoomdError(

@@ -1,10 +1,10 @@
 import { z } from 'zod'
 import { RoomdError } from '../base/errors.ts'
-import type { Numbered, Series } from '../state/series.ts'
+import type { Numbered, Readable } from '../state/series.ts'
 import type { State } from '../state/state.ts'
 import type { Call } from './call.ts'
 
-const DEFAULT_LIMIT = 50
+export const DEFAULT_LIMIT = 50
 
 export const pageInput = {
   limit: z.int().min(1).max(1000).optional(),
@@ -59,7 +59,7 @@ export function pageOf<Item>(
 }
 
 export interface Feed<Item, Shown> {
-  series: Series<Item>
+  series: Readable<Item>
   state: State
   /** Undefined leaves the item out. */
   show(item: Item): Shown | undefined

@@ -6,6 +6,9 @@ const PAGE_ITEMS = 512
 /** An item, after the place of its entry in this replica's order of arrival. */
 export type Numbered<Item> = [arrival: number, item: Item]
 
+/** What a cursor needs of a series. */
+export type Readable<Item> = Pick<Series<Item>, 'after' | 'before'>
+
 /**
  * Items in the order that their entries reached this replica, in pages of one Y.Array each. A cursor over it never
  * skips an entry that came late, and stays good after a rebuild. An entry adds at most one item to a series.
@@ -22,10 +25,20 @@ export class Series<Item> {
     return new Series(`${this.name}:${encodeURIComponent(subject)}`)
   }
 
-  append(state: State, arrival: number, item: Item): void {
+  /** Gives the name of the page that took it. */
+  append(state: State, arrival: number, item: Item): string {
     const last = state.names(this.group).at(-1)
     const fits = last !== undefined && (state.read(last)?.length ?? 0) < PAGE_ITEMS
-    state.write(fits ? last : this.#pageAt(arrival)).push([arrival, item])
+    const page = fits ? last : this.#pageAt(arrival)
+    state.write(page).push([arrival, item])
+    return page
+  }
+
+  /** The items of the one page in which an arrival falls, oldest first. */
+  around(state: State, arrival: number): Numbered<Item>[] {
+    const pages = state.names(this.group)
+    const name = pages[this.#pageOf(pages, arrival)]
+    return name === undefined ? [] : this.#items(state, name)
   }
 
   /** Oldest first. */

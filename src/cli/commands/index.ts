@@ -5,6 +5,8 @@ import { daemonCommand } from './daemon.ts'
 import { startCommand, statusCommand, stopCommand } from './lifecycle.ts'
 import { lockCommands } from './lock.ts'
 import { mcpCommand } from './mcp.ts'
+import { outcomeCommand } from './outcome.ts'
+import { tailCommand } from './tail.ts'
 
 /** The commands that are more than one operation. The rest come from the operations' definitions. */
 export const COMMANDS: readonly CommandDefinition[] = [
@@ -15,6 +17,8 @@ export const COMMANDS: readonly CommandDefinition[] = [
   ...configCommands,
   mcpCommand,
   callCommand,
+  tailCommand,
+  outcomeCommand,
   ...lockCommands,
 ]
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
 import { text } from '../../host/fields.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { oneLine } from '../../host/text.ts'
 import { type Ref, refOf } from '../../log/entry.ts'
 import { recordEvent } from '../../room/feed.ts'
 import { type Admitted, defineKind } from '../../room/kind.ts'
@@ -23,6 +24,8 @@ const messageBody = z.object({
   to: z.array(shortText).max(MAX_ADDRESSEES),
   reply_to: shortText.optional(),
   attachments: z.array(shortText).max(MAX_ATTACHMENTS).optional(),
+  /** For a summary: the address of the memory that was written with it. */
+  filed_as: z.object({ path: z.string().max(256), key: shortText }).optional(),
 })
 
 export interface Message {
@@ -36,8 +39,12 @@ export interface Message {
 export const messageRows = new Table<Message>('messages', { shards: 64 })
 /** Message ids. */
 export const discussion = new Series<string>('discussion')
+/** The ids of the messages that are addressed to a participant, by `of`. */
+export const mentions = new Series<string>('mentions')
 
 export const messageIdOf = ({ id }: Ref): string => id.slice(0, 32)
+
+const isParticipantId = (id: string): boolean => /^[\da-f]{24}$/.test(id)
 
 function fileMessage(state: State, { entry, author, arrival }: Admitted, body?: Message['body']): void {
   messageRows.set(state, messageIdOf(entry), { ref: refOf(entry), author: author.id, at: entry.at, body })
@@ -50,12 +57,18 @@ export const messageKind = defineKind({
   purgeable: true,
   file(state, filed) {
     fileMessage(state, filed, filed.body)
-    recordEvent(state, filed, 'message', { message_id: messageIdOf(filed.entry), message_type: filed.body.type })
+    const { to, type, text } = filed.body
+    const message_id = messageIdOf(filed.entry)
+    const addressees = [...new Set(to)].filter(isParticipantId)
+    for (const id of addressees) mentions.of(id).append(state, filed.arrival, message_id)
+    recordEvent(state, filed, 'message', { message_type: type, excerpt: oneLine(text, 80), message_id }, addressees)
   },
   fileHidden(state, hidden) {
     if (hidden.why === 'purged') fileMessage(state, hidden)
   },
 })
+
+export const filedOutput = z.object({ entity_path: z.string(), key: z.string() })
 
 export const messageOutput = z.object({
   message_id: z.string(),
@@ -66,6 +79,7 @@ export const messageOutput = z.object({
   addressed_to: z.array(z.string()),
   reply_to: z.string().nullable(),
   attachments: z.array(z.string()),
+  filed_as: filedOutput.optional(),
   purged: z.boolean().optional(),
 })
 export type ShownMessage = z.infer<typeof messageOutput>
@@ -79,5 +93,6 @@ export const showMessage = (room: Room, { ref, author, at, body }: Message): Sho
   addressed_to: [...(body?.to ?? [])],
   reply_to: body?.reply_to ?? null,
   attachments: [...(body?.attachments ?? [])],
+  ...(body?.filed_as && { filed_as: { entity_path: body.filed_as.path, key: body.filed_as.key } }),
   ...(!body && { purged: true }),
 })

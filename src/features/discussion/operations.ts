@@ -6,11 +6,14 @@ import { feedInput, feedPage, pageOutput } from '../../host/paging.ts'
 import { findParticipant, showTarget, targetOutput } from '../../host/participants.ts'
 import { indent, localTime, moreHint, oneLine, paragraphs } from '../../host/text.ts'
 import type { Entry } from '../../log/entry.ts'
+import { checkAttachments } from '../attachments/index.ts'
 import {
   discussion,
+  filedOutput,
   MAX_ADDRESSEES,
   MAX_ATTACHMENTS,
   MESSAGE_TYPES,
+  mentions,
   messageIdOf,
   messageKind,
   messageOutput,
@@ -18,6 +21,7 @@ import {
   type ShownMessage,
   showMessage,
 } from './messages.ts'
+import { summaryAddress, summaryDraft } from './summaries.ts'
 
 export const sendText = defineTool({
   name: 'send_text',
@@ -27,12 +31,12 @@ export const sendText = defineTool({
   input: z.object({
     room_id: roomId,
     text: text().min(1),
-    message_type: z.enum(MESSAGE_TYPES).optional(),
+    message_type: z.enum(MESSAGE_TYPES).optional().describe('A summary is also saved as memory.'),
     addressed_to: z.array(participantName).max(MAX_ADDRESSEES).optional().describe('Participant ids or names.'),
     reply_to: z.string().max(64).optional().describe('A message_id.'),
     attachments: z.array(z.string().max(64)).max(MAX_ATTACHMENTS).optional(),
   }),
-  output: z.object({ message_id: z.string(), targets: z.array(targetOutput) }),
+  output: z.object({ message_id: z.string(), targets: z.array(targetOutput), filed_as: filedOutput.optional() }),
   cli: {
     commands: ['send'],
     summary: "Post to a room's discussion",
@@ -56,17 +60,31 @@ export const sendText = defineTool({
         'reply_to names no message in this room. Take a message_id from room_discussions.',
       )
     }
+    const cites = [...(parent ? [parent.ref] : []), ...checkAttachments(call, room, attachments)]
     await call.screen({ what: 'message', text })
-    const body = { text, type, to: [...targets.keys()], reply_to, attachments }
-    const [entry] = await call.write(room, messageKind.draft(body, { cites: parent ? [parent.ref] : [] }))
+    const filed_as = type === 'summary' ? summaryAddress(call, room) : undefined
+    const body = {
+      text,
+      type,
+      to: [...targets.keys()],
+      reply_to,
+      attachments: attachments && [...new Set(attachments)],
+      filed_as,
+    }
+    const [entry] = await call.write(room, () => [
+      messageKind.draft(body, { cites }),
+      ...(filed_as ? [summaryDraft(call, room, filed_as, text)] : []),
+    ])
     return {
       message_id: messageIdOf(entry as Entry),
+      ...(filed_as && { filed_as: { entity_path: filed_as.path, key: filed_as.key } }),
       targets: Array.from(targets.values(), target => showTarget(call.host, room, target)),
     }
   },
-  show: ({ message_id, targets }) =>
+  show: ({ message_id, targets, filed_as }) =>
     [
       `Sent ${message_id}.`,
+      ...(filed_as ? [`Saved as ${filed_as.key} under ${oneLine(filed_as.entity_path)}.`] : []),
       ...targets.map(
         ({ name, online, wake }) =>
           `${oneLine(name)} is ${online ? `online (wake: ${wake})` : 'offline, and gets it on return'}.`,
@@ -74,8 +92,15 @@ export const sendText = defineTool({
     ].join('\n'),
 })
 
-export const messageText = ({ at, author, message_type, message_id, text, purged }: ShownMessage): string =>
-  `${localTime(at)}  ${oneLine(author.name)}  ${oneLine(message_type)} ${message_id}\n${indent(purged ? '(purged)' : text)}`
+export function messageText(message: ShownMessage): string {
+  const { at, author, message_type, message_id, text, purged, reply_to, attachments } = message
+  const heading = [
+    `${localTime(at)}  ${oneLine(author.name)}  ${oneLine(message_type)} ${message_id}`,
+    reply_to && `in reply to ${oneLine(reply_to)}`,
+    attachments.length > 0 && `with ${oneLine(attachments.join(', '), 1200)}`,
+  ]
+  return `${heading.filter(Boolean).join(', ')}\n${indent(purged ? '(purged)' : text)}`
+}
 
 export const roomDiscussions = defineTool({
   name: 'room_discussions',
@@ -97,11 +122,10 @@ export const roomDiscussions = defineTool({
     const { state } = room
     const show = (id: string): ShownMessage | undefined => {
       const message = messageRows.get(state, id)
-      return message && (!mentions_only || message.body?.to.includes(call.author.id))
-        ? showMessage(room, message)
-        : undefined
+      return message && showMessage(room, message)
     }
-    const { items, ...page } = feedPage(call, { series: discussion, state, show }, request)
+    const series = mentions_only ? mentions.of(call.author.id) : discussion
+    const { items, ...page } = feedPage(call, { series, state, show }, request)
     return { messages: items, ...page }
   },
   show: result => paragraphs(...result.messages.map(messageText), moreHint(result)) || 'No messages.',

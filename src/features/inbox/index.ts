@@ -46,9 +46,7 @@ const inboxTool = defineTool({
     const after = Math.max(numericCursor(cursor) ?? 0, acknowledged)
     if (after > inbox.last) throw badCursor()
     await inbox.acknowledge(call.agent, acknowledged)
-    function* waiting(): Generator<ShownItem> {
-      for (const item of inbox.shown(call.agent)) if (Number(item.cursor) > after) yield item
-    }
+    const waiting = (): Generator<ShownItem> => inbox.shown(call.agent, { after })
     await call.wait(() => !waiting().next().done, [inbox.delivered], wait_seconds)
     const page = take(call, waiting(), limit)
     return { ...page, cursor: page.items.at(-1)?.cursor ?? String(after) }

@@ -1,11 +1,14 @@
 import { defineFeature } from '../../host/feature.ts'
 import { bindKind } from './bindings.ts'
+import { outcomeKind } from './outcomes.ts'
 import { memoryRead } from './read.ts'
+import { receiptKind } from './receipts.ts'
+import { memoryOutcome } from './record-outcome.ts'
 import { memorySearch } from './search.ts'
 import { memoryKind } from './versions.ts'
 import { memoryWrite } from './write.ts'
 
 export const memory = defineFeature({
-  kinds: [memoryKind, bindKind],
-  operations: [memoryWrite, memoryRead, memorySearch],
+  kinds: [memoryKind, bindKind, outcomeKind, receiptKind],
+  operations: [memoryWrite, memoryRead, memorySearch, memoryOutcome],
 })

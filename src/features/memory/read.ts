@@ -6,6 +6,7 @@ import { fields, localTime, moreHint, paragraphs, showValue, table } from '../..
 import type { Room } from '../../room/room.ts'
 import { type Address, entityPath, memoryKey, subjectOf } from './address.ts'
 import { sharingRoom, sourcesOf } from './bindings.ts'
+import { noteRead } from './receipts.ts'
 import { type ShownVersion, showRoomId, showVersion, versionOutput } from './shown.ts'
 import { hasValue, historyOf, type MemoryRow, memoryRows, type Version } from './versions.ts'
 
@@ -64,6 +65,7 @@ export const memoryRead = defineTool({
     const [winner, ...losers] = row?.heads ?? []
     if (!room || !row || !winner)
       return { found: false, version: 0, room_id: null, conflicts: [], ...(history && { history: [] }) }
+    if (hasValue(winner)) noteRead(call, room, { subject: subjectOf({ path, key }), version: winner })
     const conflicts = take(call, shownFrom(room, losers, 0)).items
     const result = {
       found: hasValue(winner),
@@ -88,6 +90,7 @@ export const memoryRead = defineTool({
     author,
     at,
     confidence,
+    outcomes,
     room_id,
     conflicts,
     history,
@@ -102,6 +105,8 @@ export const memoryRead = defineTool({
           author: author?.name,
           written: at && localTime(at),
           confidence,
+          outcomes: outcomes && `${outcomes.successes} worked, ${outcomes.failures} failed`,
+          'failed because': outcomes?.failure_note,
           shared: room_id ? 'yes' : 'no',
         }),
       conflicts.length > 0 && table(['written', 'author', 'conflicting value'], versionRows(conflicts), ''),

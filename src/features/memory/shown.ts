@@ -2,16 +2,15 @@ import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
+import { confidenceOf, tallies } from './outcomes.ts'
 import type { Version } from './versions.ts'
-
-/** For a version whose author gave none. */
-export const DEFAULT_CONFIDENCE = 0.7
 
 export const versionOutput = z.object({
   value: z.unknown().optional(),
   author: authorOutput,
   at: z.string(),
   confidence: z.number(),
+  outcomes: z.object({ successes: z.number(), failures: z.number(), failure_note: z.string().optional() }).optional(),
   memory_type: z.string().optional(),
   origin: z.object({ name: z.string(), at: z.string(), from: z.string() }).optional(),
   retracted: z.boolean().optional(),
@@ -19,17 +18,23 @@ export const versionOutput = z.object({
 })
 export type ShownVersion = z.infer<typeof versionOutput>
 
-export function showVersion(room: Room, { value, author, at, confidence, type, origin }: Version): ShownVersion {
+export function showVersion(room: Room, version: Version): ShownVersion {
+  const { id, value, author, at, type, origin } = version
+  const tally = tallies.get(room.state, id)
   const shown: ShownVersion = {
     author: showAuthor(room, author),
     at: isoTime(at),
-    confidence: confidence ?? DEFAULT_CONFIDENCE,
+    confidence: confidenceOf(room.state, version),
   }
   if (value === undefined) shown.purged = true
   else if (value === null) shown.retracted = true
   else shown.value = JSON.parse(value)
   if (type !== undefined) shown.memory_type = type
   if (origin) shown.origin = { ...origin, at: isoTime(origin.at) }
+  if (tally) {
+    const { successes, failures, failure } = tally
+    shown.outcomes = { successes, failures, ...(failure?.note && { failure_note: failure.note }) }
+  }
   return shown
 }
 

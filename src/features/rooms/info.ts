@@ -7,6 +7,7 @@ import { defineTool } from '../../host/operation.ts'
 import { authorOutput, participantsOf, presenceOf, presenceOutput, type ShownAuthor } from '../../host/participants.ts'
 import { fields, localTime, paragraphs, shortId, table } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
+import { briefedAt } from '../briefing/marks.ts'
 import { peerOutput, showPeers } from './peers.ts'
 
 export const roleOutput = z.enum(['owner', 'collaborator', 'viewer'])
@@ -49,6 +50,7 @@ const participantOutput = z.object({
   ...presenceOutput.shape,
   capabilities: z.array(z.string()),
   human: z.boolean(),
+  briefed_at: z.string().nullable(),
 })
 
 const showParticipants = ({ host }: Call, room: Room): z.infer<typeof participantOutput>[] =>
@@ -58,6 +60,7 @@ const showParticipants = ({ host }: Call, room: Room): z.infer<typeof participan
     name: participant.agent,
     capabilities: [...participant.capabilities],
     human: participant.human,
+    briefed_at: briefedAt(room, participant.id),
     ...presenceOf(host, room, participant),
   }))
 

@@ -14,7 +14,7 @@ import { paragraphs } from '../../host/text.ts'
 import { SigningKey } from '../../identity/crypto.ts'
 import type { Room } from '../../room/room.ts'
 import type { Ticket } from '../../room/rooms.ts'
-import { briefOn } from '../briefing/compose.ts'
+import { briefOn } from '../briefing/operation.ts'
 import { applicantsOf, joiner } from './joiner.ts'
 
 /** How long a member that has answered `pending` is given to get the owner's countersignature. */
@@ -104,7 +104,7 @@ async function joinAsAgent(call: Call, room: Room, capabilities?: string[]): Pro
     },
     `agent:${call.agent}`,
   )
-  return { status: 'joined', room_id: room.id, participant_id: call.author.id, briefing: briefOn(call, room) }
+  return { status: 'joined', room_id: room.id, participant_id: call.author.id, briefing: await briefOn(call, room) }
 }
 
 /** A room of the person's may also be named as in other tools. */

@@ -1,0 +1,5 @@
+import { defineFeature } from '../../host/feature.ts'
+import { GOVERNANCE_EVENTS } from './governance.ts'
+import { roomUpdates } from './updates.ts'
+
+export const activity = defineFeature({ filers: GOVERNANCE_EVENTS, operations: [roomUpdates] })

@@ -1,0 +1,85 @@
+import { z } from 'zod'
+import type { Call } from '../../host/call.ts'
+import { roomId } from '../../host/fields.ts'
+import { defineTool } from '../../host/operation.ts'
+import type { Room } from '../../room/room.ts'
+import { type Address, BRIEFINGS_PATH, entityPath, subjectOf } from '../memory/address.ts'
+import { whenBuilt } from '../memory/building.ts'
+import { keyIndexOf } from '../memory/key-index.ts'
+import { memoryRows, versionDraft } from '../memory/versions.ts'
+import { compose, roomsIn, type Scope } from './compose.ts'
+import { briefedAt, markBriefed } from './marks.ts'
+
+const DEFAULT_TOKENS = 2000
+/** More would not fit a memory value, or one tool result. */
+const MOST_TOKENS = 15_000
+
+const addressFor = ({ agent }: Call, { room, path }: Scope): Address => ({
+  path: BRIEFINGS_PATH,
+  key: [agent, room?.id ?? 'all', ...(path === undefined ? [] : [path])].join('/'),
+})
+
+async function save(call: Call, address: Address, briefing: string): Promise<void> {
+  const { privateRoom } = call.host
+  const subject = subjectOf(address)
+  const value = JSON.stringify(briefing)
+  const isSaved = (): boolean => memoryRows.get(privateRoom.state, subject)?.heads[0]?.value === value
+  await call.write(
+    privateRoom,
+    () => (isSaved() ? [] : versionDraft(privateRoom.state, address, { value, type: 'briefing' })),
+    `memory:${subject}`,
+  )
+}
+
+/** For a join. Only the first tells the room, so that joining again changes nothing in it. */
+export async function briefOn(call: Call, room: Room): Promise<string> {
+  const briefing = compose(call, { room }, DEFAULT_TOKENS)
+  await Promise.all([
+    save(call, addressFor(call, { room }), briefing),
+    briefedAt(room, call.author.id) === null && markBriefed(call, room),
+  ])
+  return briefing
+}
+
+/** At the command line, `--room` may be left out when there is one room. */
+function roomFor(call: Call, name?: string, path?: string): Room | undefined {
+  if (name !== undefined) return call.room(name)
+  const rooms = call.caller.via === 'cli' && path === undefined ? call.rooms() : []
+  return rooms.length === 1 ? rooms[0] : undefined
+}
+
+export const roomBriefing = defineTool({
+  name: 'room_briefing',
+  description:
+    'Catch up: what waits on you, what others know, what failed. On a room, an entity_path, or with neither all that you can see.',
+  effect: 'write',
+  input: z.object({
+    room_id: roomId.optional(),
+    entity_path: entityPath.optional(),
+    max_tokens: z.int().min(50).optional().describe('Default 2000.'),
+    save: z.boolean().optional().describe('false: leave no record.'),
+  }),
+  output: z.object({
+    briefing: z.string(),
+    saved_as: z.object({ entity_path: z.string(), key: z.string() }).nullable(),
+  }),
+  cli: {
+    commands: ['briefing'],
+    summary: 'Catch up on a room, on an entity path, or on everything',
+    flags: { entity_path: 'path' },
+    examples: ['briefing --room Checkout', 'briefing --path shop --max-tokens 500 --no-save'],
+  },
+  async run(call, { room_id, entity_path: path, max_tokens = DEFAULT_TOKENS, save: saving = true }) {
+    const scope = { room: roomFor(call, room_id, path), path }
+    const briefing = await whenBuilt(
+      call,
+      () => (path === undefined ? [] : roomsIn(call, scope).map(({ state }) => keyIndexOf(state))),
+      () => compose(call, scope, Math.min(max_tokens, MOST_TOKENS)),
+    )
+    if (!saving) return { briefing, saved_as: null }
+    const address = addressFor(call, scope)
+    await Promise.all([save(call, address, briefing), scope.room && markBriefed(call, scope.room)])
+    return { briefing, saved_as: { entity_path: address.path, key: address.key } }
+  },
+  show: ({ briefing }) => briefing,
+})

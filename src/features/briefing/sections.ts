@@ -1,0 +1,132 @@
+import { isClosed } from '../../authority/charter.ts'
+import { isoTime } from '../../base/clock.ts'
+import type { Call } from '../../host/call.ts'
+import type { ShownItem } from '../../host/inbox.ts'
+import { showAuthor } from '../../host/participants.ts'
+import { oneLine, plural, shortId, showValue } from '../../host/text.ts'
+import { feed } from '../../room/feed.ts'
+import type { Room } from '../../room/room.ts'
+import { eventLine, showEvent } from '../activity/events.ts'
+import { addressOf } from '../memory/address.ts'
+import { sharingRoom } from '../memory/bindings.ts'
+import { failures } from '../memory/outcomes.ts'
+import { hasValue, memoryRows, type Version, versionOf } from '../memory/versions.ts'
+import { firstOf } from './fit.ts'
+import { contested, PER_SOURCE, type Ranked } from './ranking.ts'
+
+const MOST_WAITING = 10
+const MOST_EVENTS = 8
+/** Reads and briefings say nothing about the work. */
+const UNEVENTFUL = ['briefing', 'memory_read']
+
+/** Whether a briefing is about an entity path. */
+export type Includes = (path: string) => boolean
+
+/** Other people's words, on one line and in quotes that they cannot close. */
+export const quoted = (text: string, max?: number): string => JSON.stringify(oneLine(text, max))
+
+const nameOf = (room: Room, participant: string): string => oneLine(showAuthor(room, participant).name, 64)
+const dayOf = (at: number): string => isoTime(at).slice(0, 10)
+
+const quotedValue = ({ value }: Version, max?: number): string =>
+  typeof value === 'string' ? quoted(showValue(JSON.parse(value)), max) : value === null ? '(retracted)' : '(purged)'
+
+/** The path is left out where the room has no other. */
+function labelOf({ charter }: Room, subject: string): string {
+  const { path, key } = addressOf(subject)
+  const obvious = charter.topics.length === 1 && charter.topics[0] === path
+  return `${quoted(key, 80)}${obvious ? '' : ` in ${quoted(path, 80)}`}`
+}
+
+function itemLine(item: ShownItem): string {
+  const from = (item.author ?? item.requester ?? item.from) as { name?: unknown } | undefined
+  const gist = [item.summary, item.text, item.topic, item.title].find(part => typeof part === 'string')
+  const sender = typeof from?.name === 'string' ? ` from ${oneLine(from.name, 64)}` : ''
+  return `${item.kind.replaceAll('_', ' ')}${sender}${gist ? `: ${quoted(gist as string)}` : ''}`
+}
+
+/** Open work that needs the caller, then its inbox. With `only`, nothing about other rooms. */
+export function* waitingLines({ host, author, agent }: Call, rooms: readonly Room[], only: boolean): Generator<string> {
+  const told = new Set<unknown>()
+  for (const room of rooms) {
+    const work = host.features.flatMap(feature => feature.openWork?.(host, room) ?? [])
+    for (const { kind, id, summary } of work.filter(({ waiting_on }) => waiting_on.includes(author.id))) {
+      told.add(id)
+      yield `${kind.replaceAll('_', ' ')} ${quoted(id, 128)}${only ? '' : ` in room ${shortId(room.id)}`}: ${quoted(summary)}`
+    }
+  }
+  let count = 0
+  for (const item of host.inbox.shown(agent, { room: only ? rooms[0]?.id : undefined })) {
+    if (Object.entries(item).some(([name, value]) => name.endsWith('_id') && told.has(value))) continue
+    if (count++ === MOST_WAITING) return yield 'More is in your inbox.'
+    yield `In your inbox: ${itemLine(item)}`
+  }
+}
+
+export function topicLines({ host }: Call, room: Room): string[] {
+  return room.charter.topics.map(topic => {
+    const unbound = !isClosed(room.charter) && room.me?.role !== 'viewer' && sharingRoom(host, topic) !== room
+    return `${quoted(topic, 256)}${unbound ? ' (your writes under it stay private until you accept_topic)' : ''}`
+  })
+}
+
+export const roomLine = ({ id, charter, me }: Room): string =>
+  `${quoted(charter.name, 80)} (${shortId(id)}, ${isClosed(charter) ? 'closed' : me?.role}): ${oneLine(charter.topics.join(', '))}`
+
+export function* entryLines(ranked: readonly Ranked[], withPaths: boolean): Generator<string> {
+  for (const { room, subject, version, confidence } of ranked) {
+    const { path, key } = addressOf(subject)
+    const label = withPaths ? `${quoted(key, 80)} in ${quoted(path, 80)}` : labelOf(room, subject)
+    const facts = [
+      nameOf(room, version.author),
+      room.charter.private && 'private',
+      version.type && oneLine(version.type, 24),
+      dayOf(version.origin?.at ?? version.at),
+      `confidence ${Number(confidence.toFixed(2))}`,
+    ]
+    yield `${label}: ${quotedValue(version, 240)} (${facts.filter(Boolean).join(', ')})`
+  }
+}
+
+/** Newest first. A failure stays a lesson after its key is rewritten, so it is still told. */
+export function* failureLines(room: Room, includes: Includes): Generator<string> {
+  const { state } = room
+  const told = new Set<string>()
+  for (const [, { author, at, note, versions }] of firstOf(failures.before(state), PER_SOURCE)) {
+    const fresh = versions.filter(([subject, id]) => includes(addressOf(subject).path) && !told.has(id + note))
+    const [subject, id] = fresh[0] ?? []
+    const version = subject && id && versionOf(state, subject, id)
+    if (!subject || !version) continue
+    for (const [, id] of fresh) told.add(id + note)
+    const current = memoryRows.get(state, subject)?.heads[0]
+    const since = current?.id === id ? '' : hasValue(current) ? ', since rewritten' : ', since retracted'
+    const what =
+      fresh.length === 1
+        ? `${labelOf(room, subject)} (${quotedValue(version, 80)}${since})`
+        : `${fresh
+            .slice(0, 4)
+            .map(([subject]) => labelOf(room, subject))
+            .join(', ')}${fresh.length > 4 ? ` and ${fresh.length - 4} more` : ''}`
+    yield `${what} failed for ${nameOf(room, author)} on ${dayOf(at)}${note ? `: ${quoted(note, 240)}` : ''}`
+  }
+}
+
+export function* conflictLines(room: Room, includes: Includes): Generator<string> {
+  for (const [subject] of firstOf(contested.entries(room.state), PER_SOURCE)) {
+    const [winner, ...losers] = memoryRows.get(room.state, subject)?.heads ?? []
+    const rivals = losers.filter(({ value }) => value !== winner?.value)
+    if (!winner || !rivals[0] || !includes(addressOf(subject).path)) continue
+    const side = (version: Version): string => `${quotedValue(version, 80)} (${nameOf(room, version.author)})`
+    const more = rivals.length > 1 ? ` and ${plural(rivals.length - 1, 'other')}` : ''
+    yield `${labelOf(room, subject)} is ${side(winner)}, against ${side(rivals[0])}${more}`
+  }
+}
+
+export function* activityLines(room: Room): Generator<string> {
+  let count = 0
+  for (const [, event] of firstOf(feed.before(room.state), PER_SOURCE)) {
+    if (UNEVENTFUL.includes(event.kind)) continue
+    yield eventLine(showEvent(room, event), 140)
+    if (++count === MOST_EVENTS) return
+  }
+}

@@ -1,0 +1,32 @@
+import { z } from 'zod'
+import type { Entry } from '../../log/entry.ts'
+import type { State } from '../../state/state.ts'
+import { addressOf } from './address.ts'
+import { type Version, versionOf } from './versions.ts'
+
+export const MAX_CITED = 64
+
+/** In the body of an entry about versions: each one's subject, in the order of the entry's citations. */
+export const citedSubjects = z.array(z.string().max(8192)).max(MAX_CITED)
+
+export interface Cited {
+  subject: string
+  version: Version
+}
+
+/** The standing versions that an entry is about, each once. Whatever else it claims is dropped. */
+export function citedVersions(state: State, { cites }: Entry, subjects: readonly string[]): Cited[] {
+  const found = new Map<string, Cited>()
+  for (const [index, subject] of subjects.entries()) {
+    const id = cites[index]?.id
+    const version = id && versionOf(state, subject, id)
+    if (version && version.id === id) found.set(id, { subject, version })
+  }
+  return [...found.values()]
+}
+
+/** For an event. Yjs would store a lone surrogate as another character. */
+export function showAddress({ subject }: Cited): { entity_path: string; key: string } {
+  const { path, key } = addressOf(subject)
+  return { entity_path: path.toWellFormed(), key: key.toWellFormed() }
+}

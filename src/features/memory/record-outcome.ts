@@ -1,0 +1,69 @@
+import { z } from 'zod'
+import { RoomdError } from '../../base/errors.ts'
+import type { Call } from '../../host/call.ts'
+import { defineTool } from '../../host/operation.ts'
+import { oneLine, table } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { type Address, entityPath, memoryKey, subjectOf } from './address.ts'
+import { type Cited, MAX_CITED, showAddress } from './cited.ts'
+import { confidenceOf, outcomeKind, outcomeNote } from './outcomes.ts'
+import { findRow } from './read.ts'
+import { showRoomId } from './shown.ts'
+import { hasValue, refOfVersion } from './versions.ts'
+
+function currentVersion(call: Call, address: Address): Cited & { room: Room } {
+  const found = findRow(call, address)
+  const version = found?.row.heads[0]
+  if (found && hasValue(version)) return { room: found.room, subject: subjectOf(address), version }
+  throw new RoomdError(
+    'not_found',
+    `There is no key "${oneLine(address.key, 64)}" under "${address.path}", so no outcome was recorded. Find it with memory_search.`,
+  )
+}
+
+export const memoryOutcome = defineTool({
+  name: 'memory_outcome',
+  description:
+    'Record that acting on entries worked or failed. It moves their confidence, and briefings warn of failures.',
+  effect: 'write',
+  input: z.object({
+    entries: z
+      .array(z.object({ entity_path: entityPath, key: memoryKey }))
+      .min(1)
+      .max(MAX_CITED),
+    outcome: z.enum(['success', 'failure']),
+    note: outcomeNote.optional().describe('Why. Shared wherever the entries are.'),
+  }),
+  output: z.object({
+    entries: z.array(
+      z.object({ entity_path: z.string(), key: z.string(), confidence: z.number(), room_id: z.string().nullable() }),
+    ),
+  }),
+  async run(call, { entries, outcome, note }) {
+    const all = entries.map(({ entity_path: path, key }) => currentVersion(call, { path, key }))
+    const judged = [...new Map(all.map(one => [one.subject, one])).values()]
+    const rooms = [...new Set(judged.map(({ room }) => room))]
+    const shared = rooms.filter(({ charter }) => !charter.private).map(({ id }) => call.writableRoom(id))
+    if (note && shared.length > 0) await call.screen({ what: 'outcome', text: note })
+    for (const room of rooms) {
+      const here = judged.filter(one => one.room === room)
+      const body = { subjects: here.map(({ subject }) => subject), success: outcome === 'success', note }
+      await call.write(room, () =>
+        outcomeKind.draft(body, { cites: here.map(({ version }) => refOfVersion(room.state, version)) }),
+      )
+    }
+    return {
+      entries: judged.map(one => ({
+        ...showAddress(one),
+        confidence: confidenceOf(one.room.state, one.version),
+        room_id: showRoomId(one.room),
+      })),
+    }
+  },
+  show: ({ entries }) =>
+    table(
+      ['path', 'key', 'confidence now'],
+      entries.map(({ entity_path, key, confidence }) => [entity_path, key, confidence]),
+      '',
+    ),
+})

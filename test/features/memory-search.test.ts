@@ -1,0 +1,89 @@
+import { describe, expect, test } from 'vitest'
+import { bind } from '../../src/features/memory/bindings.ts'
+import { SortedKeys } from '../../src/features/memory/sorted-keys.ts'
+import { read, TOPIC, World, write } from '../support/world.ts'
+
+async function everyPage(device, args) {
+  const entries = []
+  let page = { has_more: true }
+  while (page.has_more) {
+    page = await device.call('memory_search', { ...args, cursor: page.cursor })
+    entries.push(...page.entries)
+  }
+  expect(page.total).toBe(entries.length)
+  return entries
+}
+
+const picker = world => count => Buffer.from(world.random.bytes(2)).readUInt16BE() % count
+
+describe('searching memory', () => {
+  test.each([1, 2, 3])(
+    'lists and finds exactly what reads give, with keys both private and shared (seed %i)',
+    async seed => {
+      const world = new World(seed)
+      const pick = picker(world)
+      const { room_id, members } = await world.team(['a'])
+      const [a] = members
+      const keys = Array.from({ length: 12 }, (_, n) => `k${n}`).sort()
+      for (let round = 0; round < 12; round++) {
+        await bind(a.host, [TOPIC], pick(2) ? a.room(room_id) : null)
+        for (let n = 0; n < 4; n++) {
+          const key = keys[pick(keys.length)]
+          await write(a, key, ['red fox', 'red hen', 'blue jay'][pick(3)])
+          if (pick(4) === 0) await a.call('memory_write', { entity_path: TOPIC, key, retract: true })
+        }
+        const reads = await Promise.all(keys.map(async key => ({ key, ...(await read(a, key)) })))
+        const brief = list => list.map(({ key, value, room_id }) => `${key} ${value} ${room_id}`)
+        const expected = brief(reads.filter(({ found }) => found))
+        expect(brief(await everyPage(a, { limit: 3 }))).toEqual(expected)
+        expect(brief(await everyPage(a, { query: 'red', limit: 2 })).sort()).toEqual(
+          expected.filter(line => line.includes('red')).sort(),
+        )
+      }
+    },
+  )
+
+  test('among many matches, puts first the one with all the words, and a key before a value', async () => {
+    const a = await new World().device('a')
+    await write(a, 'first', 'retry with jitter')
+    await write(a, 'backoff', 'how long to wait')
+    await Promise.all(
+      Array.from({ length: 900 }, (_, n) => write(a, `k${n}`, `${['retry', 'jitter', 'backoff'][n % 3]} now`)),
+    )
+    const best = async query => {
+      const { entries, total } = await a.call('memory_search', { query, limit: 1 })
+      return [entries[0].key, total]
+    }
+    expect([await best('jitter retries'), await best('backoff'), await best('retry jitt')]).toEqual([
+      ['first', 601],
+      ['backoff', 301],
+      ['first', 601],
+    ])
+  })
+
+  test('other calls are answered while the index is built, and what they write is found', async () => {
+    const a = await new World().device('a')
+    await Promise.all(Array.from({ length: 2000 }, (_, n) => write(a, `k${n}`, 'hay '.repeat(20))))
+    let searched = false
+    const search = a.call('memory_search', { query: 'needle' }).finally(() => {
+      searched = true
+    })
+    await write(a, 'k0', 'needle')
+    expect(searched).toBe(false)
+    expect((await search).entries).toMatchObject([{ key: 'k0' }])
+  })
+
+  test('sorted keys stay in order through additions and removals', () => {
+    const pick = picker(new World())
+    const [keys, model] = [new SortedKeys(), new Set()]
+    for (let step = 0; step < 8000; step++) {
+      const key = `k${pick(3000)}`
+      if (model.delete(key)) keys.delete(key)
+      else model.add(key) && keys.add(key)
+    }
+    for (const after of ['', 'k1500', 'z'])
+      expect([...keys.after(after)]).toEqual([...model].sort().filter(key => key > after))
+    for (const key of model) keys.delete(key)
+    expect([keys.size, [...keys.after()]]).toEqual([0, []])
+  })
+})
