@@ -1,3 +1,5 @@
+import type { Host } from '../../host/host.ts'
+import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import { spaceOf } from './resource.ts'
 import { type Claim, claimRows, hasEnded, type Lock, lockRows, openClaims, openLocks } from './rows.ts'
@@ -34,4 +36,15 @@ export function boardOf(state: State): Board {
 /** Every filer of a lock entry calls it. */
 export function clearBoard(state: State): void {
   state.cache(makeSlot).board = undefined
+}
+
+/** The listener runs after lock entries are filed in a room, and not after any others. */
+export function onBoardChange(host: Host, listener: (room: Room) => void): void {
+  const known = new WeakMap<Room, Board>()
+  host.changed.on(room => {
+    const board = boardOf(room.state)
+    if (known.get(room) === board) return
+    known.set(room, board)
+    listener(room)
+  })
 }

@@ -1,7 +1,18 @@
+import { z } from 'zod'
 import { defineFeature } from '../../host/feature.ts'
+import { take } from '../../host/paging.ts'
+import { lockAcquire, lockLease } from './acquire.ts'
+import { caretaker } from './caretaker.ts'
 import { lockCheck, lockList } from './check.ts'
 import { breakKind, claimKind, handoverKind, releaseKind, withdrawKind } from './holder-kinds.ts'
+import { endWatchers, showNotice } from './notices.ts'
+import { breakLock, lockRelease } from './release.ts'
+import { setSteward } from './set-steward.ts'
+import { describeLock, lockOutput, showBoard } from './shown.ts'
+import { steward } from './steward.ts'
 import { closeKind, grantKind, refuseKind, renewKind, resignKind, termFilers } from './steward-kinds.ts'
+import { holdupOf } from './terms.ts'
+import { tellWriters } from './writers.ts'
 
 export { assertUnlocked } from './guard.ts'
 
@@ -19,5 +30,26 @@ export const locks = defineFeature({
     resignKind,
   ],
   filers: termFilers,
-  operations: [lockList, lockCheck],
+  operations: [lockAcquire, lockRelease, breakLock, setSteward, lockList, lockCheck, lockLease],
+  watchers: endWatchers,
+  start(host) {
+    host.service(steward)
+    host.service(caretaker)
+    tellWriters(host)
+  },
+  roomInfo: {
+    shape: { locks: z.array(lockOutput), more_locks: z.number().optional(), locks_waiting_for: z.string().optional() },
+    get(call, room) {
+      const all = showBoard(call.host, room)
+      const { items } = take(call, all)
+      const holdup = holdupOf(call.host, room)
+      return {
+        locks: items,
+        ...(all.length > items.length && { more_locks: all.length - items.length }),
+        ...(holdup && { locks_waiting_for: `${holdup.waiting_for}. ${holdup.next}` }),
+      }
+    },
+  },
+  briefing: [{ order: 60, title: 'Locks', lines: ({ host }, room) => showBoard(host, room).map(describeLock) }],
+  inbox: { lock: showNotice },
 })

@@ -22,6 +22,7 @@ export function markToCite(state: State, address: Address, author?: string): Ref
 
 /** The fence that a version earns by a citation. A grant earns it for its holder alone. */
 export function fenceEarned(state: State, cited: Ref, address: Address, author: string): Fence | undefined {
+  if (!everLocked(state)) return undefined
   const mark = markRows.get(state, cited)
   const lock = lockRows.get(state, mark?.lock)
   if (!mark || !lock || !resourcesOver(address).includes(lock.resource)) return undefined

@@ -1,81 +1,77 @@
-import { z } from 'zod'
-import { LAST_MOMENT } from '../../base/clock.ts'
-import { compareText, type EntryId } from '../../base/ids.ts'
-import { storedJson } from '../../host/fields.ts'
+import type { EntryId } from '../../base/ids.ts'
 import { type Draft, MAX_CITATIONS, type Ref } from '../../log/entry.ts'
 import { type Author, authors } from '../../room/author.ts'
 import { recordEvent } from '../../room/feed.ts'
 import { type Admitted, defineKind } from '../../room/kind.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
+import { compareFences, type Fence } from '../locks/fence.ts'
+import { fenceEarned, markToCite } from '../locks/marks.ts'
 import { type Address, addressOf, isSubject, subjectOf } from './address.ts'
+import { memoryRows } from './held-back.ts'
+import {
+  byRank,
+  descent,
+  filedRows,
+  type MemoryBody,
+  memoryBody,
+  outrankedRows,
+  replacedRows,
+  type Version,
+  versionOf,
+} from './rows.ts'
 
-const memoryBody = z.object({
-  /** Null retracts the key. */
-  value: storedJson.nullable(),
-  confidence: z.number().min(0).max(1).optional(),
-  type: z.string().max(64).optional(),
-  /** Who first wrote it and when, by the word of the author who copied it here. */
-  origin: z
-    .object({ name: z.string().max(256), at: z.int().min(0).max(LAST_MOMENT), from: z.string().max(256) })
-    .optional(),
-})
-export type MemoryBody = z.infer<typeof memoryBody>
+export { memoryRows } from './held-back.ts'
+export { type MemoryBody, type MemoryRow, type Version, versionOf } from './rows.ts'
 
-/** One write of a key. A purged one has no `value`. */
-export interface Version extends Partial<MemoryBody> {
-  id: EntryId
-  seq: number
-  author: string
-  at: number
-  /** One more than its deepest parent. Each replica computes it, so nobody can claim a high one. */
-  depth: number
-  /** The versions that it replaces, looking through void ones. */
-  parents?: EntryId[]
-}
+type Lineage = Pick<Version, 'depth' | 'parents' | 'fence'>
 
-export interface MemoryRow {
-  /** The versions that nothing replaces, best first. The first is the value and the rest are its conflicts. */
-  heads: Version[]
-  /** How many versions stand. It is the key's `version`, and so moves with a concurrent write too. */
-  count: number
-}
-
-export const memoryRows = new Table<MemoryRow>('memory', { shards: 128 })
-const replaced = new Table<Version>('memory-history', { shards: 128 })
 /** A standing version may build on a void one, and then replaces what that one would have. */
-const voided = new Table<Pick<Version, 'depth' | 'parents'>>('memory-void', { shards: 8, local: true })
+const voided = new Table<Lineage>('memory-void', { shards: 8, local: true })
 
-const byRank = (a: Version, b: Version): number => b.depth - a.depth || compareText(b.id, a.id)
-
-export const versionOf = (state: State, subject: string, id: EntryId): Version | undefined =>
-  memoryRows.get(state, subject)?.heads.find(head => head.id === id) ?? replaced.get(state, subject + id)
-
-function lineage(state: State, { entry }: Admitted): Pick<Version, 'depth' | 'parents'> {
-  const parents = new Set<EntryId>()
+function lineage(state: State, { entry, author }: Admitted): Lineage {
+  const { subject } = entry
+  const cited = new Map<EntryId, Fence | undefined>()
   let depth = 0
-  for (const { id } of entry.cites) {
-    const standing = versionOf(state, entry.subject, id)
-    const cited = standing ?? voided.get(state, entry.subject + id)
-    depth = Math.max(depth, cited?.depth ?? 0)
-    for (const parent of standing ? [id] : (cited?.parents ?? [])) parents.add(parent)
+  let fence: Fence | undefined
+  for (const ref of entry.cites) {
+    const standing = versionOf(state, subject, ref.id)
+    const version = standing ?? voided.get(state, subject + ref.id)
+    depth = Math.max(depth, version?.depth ?? 0)
+    if (standing) cited.set(ref.id, standing.fence)
+    else if (version) for (const id of version.parents ?? []) cited.set(id, versionOf(state, subject, id)?.fence)
+    else {
+      const earned = fenceEarned(state, ref, addressOf(subject), author.id)
+      if (compareFences(earned, fence) > 0) fence = earned
+    }
   }
-  return parents.size > 0 ? { depth: depth + 1, parents: [...parents].sort() } : { depth: depth + 1 }
+  // Otherwise anyone could remove a holder's version by citing it.
+  const parents = [...cited.keys()].filter(id => compareFences(cited.get(id), fence) <= 0).sort()
+  return { depth: depth + 1, ...(parents.length > 0 && { parents }), ...(fence && { fence }) }
+}
+
+function noteOutranked(state: State, subject: string, [winner, ...losers]: readonly Version[]): void {
+  if (!winner?.fence) return
+  for (const { id, author, fence } of losers) {
+    if (compareFences(fence, winner.fence) < 0 && !outrankedRows.get(state, id))
+      outrankedRows.set(state, id, { subject, version: id, author, winner: winner.author })
+  }
 }
 
 function fileVersion(state: State, admitted: Admitted, body?: MemoryBody): void {
   const { id, seq, at, subject } = admitted.entry
   const version: Version = { id, seq, author: admitted.author.id, at, ...lineage(state, admitted), ...body }
-  const row = memoryRows.get(state, subject)
+  const row = filedRows.get(state, subject)
   const heads = [version]
   for (const head of row?.heads ?? []) {
-    if (version.parents?.includes(head.id)) replaced.set(state, subject + head.id, head)
+    if (version.parents?.includes(head.id)) replacedRows.set(state, subject + head.id, head)
     else heads.push(head)
   }
-  memoryRows.set(state, subject, { heads: heads.sort(byRank), count: (row?.count ?? 0) + 1 })
+  filedRows.set(state, subject, { heads: heads.sort(byRank), count: (row?.count ?? 0) + 1 })
+  if (heads.length > 1) noteOutranked(state, subject, heads)
 }
 
-/** A version of one key. Its subject is the key's address, and it cites the versions that it replaces. */
+/** A version of one key. Its subject is the key's address, and it cites the versions that it replaces and one lock entry at most. */
 export const memoryKind = defineKind({
   name: 'memory',
   body: memoryBody,
@@ -104,26 +100,22 @@ export const refOfVersion = (state: State, { author, seq, id }: Version): Ref =>
   id,
 })
 
-/** The next version of a key, which replaces all that this replica holds. Make it inside a write's plan. */
-export function versionDraft(state: State, address: Address, body: MemoryBody): Draft {
+/**
+ * The next version of a key, which replaces all that this replica shows. Make it inside a write's plan. Only with its
+ * `author` can it rank under that participant's lock. It refuses nothing: `guardKey` does.
+ */
+export function versionDraft(state: State, address: Address, body: MemoryBody, author?: string): Draft {
   const subject = subjectOf(address)
   const heads = memoryRows.get(state, subject)?.heads.slice(0, MAX_CITATIONS - 1) ?? []
-  return memoryKind.draft(body, { subject, cites: heads.map(head => refOfVersion(state, head)) })
+  const cites = heads.map(head => refOfVersion(state, head))
+  const mark = markToCite(state, address, author)
+  if (mark) cites.push(mark)
+  return memoryKind.draft(body, { subject, cites })
 }
 
 export const hasValue = (version: Version | undefined): version is Version & { value: string } =>
   typeof version?.value === 'string'
 
 /** Every standing version of a key, the current one included, each before those that it replaces. */
-export function* historyOf(state: State, subject: string): Generator<Version> {
-  const next = [...(memoryRows.get(state, subject)?.heads ?? [])]
-  const seen = new Set<EntryId>()
-  for (let version = next.shift(); version; version = next.sort(byRank).shift()) {
-    yield version
-    for (const id of version.parents ?? []) {
-      const parent = seen.has(id) ? undefined : replaced.get(state, subject + id)
-      if (parent) next.push(parent)
-      seen.add(id)
-    }
-  }
-}
+export const historyOf = (state: State, subject: string): Generator<Version> =>
+  descent(state, subject, filedRows.get(state, subject)?.heads ?? [])

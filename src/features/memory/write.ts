@@ -7,24 +7,26 @@ import { defineTool } from '../../host/operation.ts'
 import { paragraphs, shortId } from '../../host/text.ts'
 import { roomClosed } from '../../room/pen.ts'
 import type { Room } from '../../room/room.ts'
+import { guardKey } from '../locks/guard.ts'
 import { fold } from '../search/terms.ts'
 import { type Address, entityPath, isWithin, memoryKey, subjectOf } from './address.ts'
 import { sharingRoom } from './bindings.ts'
 import { showRoomId } from './shown.ts'
 import { hasValue, type MemoryBody, memoryRows, versionDraft } from './versions.ts'
 
-/** Writes the next version of a key in this very room, and gives its number. */
-export async function writeVersion(
+async function write(
   call: Call,
   room: Room,
   address: Address,
   body: MemoryBody,
   expected?: number,
-): Promise<number> {
+): Promise<{ version: number; warning?: string }> {
   const subject = subjectOf(address)
   let version = 0
+  let warning: string | undefined
   const plan = (): ReturnType<typeof versionDraft> => {
     const row = memoryRows.get(room.state, subject)
+    warning = guardKey(call, room, address, row?.heads[0])
     version = row?.count ?? 0
     if (expected !== undefined && expected !== version && (expected !== 0 || hasValue(row?.heads[0]))) {
       throw new RoomdError(
@@ -35,11 +37,14 @@ export async function writeVersion(
     }
     if (body.value === null && !row)
       throw new RoomdError('not_found', 'There is no such key to retract. Check its entity_path and key.')
-    return versionDraft(room.state, address, body)
+    return versionDraft(room.state, address, body, call.author.id)
   }
   await call.write(room, plan, `memory:${subject}`)
-  return version + 1
+  return { version: version + 1, warning }
 }
+
+/** Writes the next version of a key in this very room, and gives its number. Throws `path_locked`. */
+export const writeVersion = async (...args: Parameters<typeof write>): Promise<number> => (await write(...args)).version
 
 /** Why a write that stayed private may have been meant for a room. */
 function hintFor(call: Call, path: string): string | undefined {
@@ -107,9 +112,9 @@ export const memoryWrite = defineTool({
     const body = retract || value === undefined ? { value: null } : { value, confidence, type }
     const room = call.enter(sharing ?? call.host.privateRoom)
     if (sharing && body.value !== null) await call.screen({ what: 'memory', text: `${key}: ${body.value}` })
-    const version = await writeVersion(call, room, { path, key }, body, expected_version)
-    const hint = sharing ? undefined : hintFor(call, path)
-    return hint ? { version, room_id: null, hint } : { version, room_id: showRoomId(room) }
+    const { version, warning } = await write(call, room, { path, key }, body, expected_version)
+    const hint = sharing ? warning : hintFor(call, path)
+    return hint ? { version, room_id: showRoomId(room), hint } : { version, room_id: showRoomId(room) }
   },
   show: ({ version, room_id, hint }) =>
     paragraphs(

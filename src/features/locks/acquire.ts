@@ -1,0 +1,171 @@
+import { z } from 'zod'
+import { SECOND } from '../../base/clock.ts'
+import { RoomdError } from '../../base/errors.ts'
+import type { Call } from '../../host/call.ts'
+import { line, pendingFields, roomId, waitSeconds } from '../../host/fields.ts'
+import { defineLocal, defineTool } from '../../host/operation.ts'
+import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { fields, localTime, oneLine, paragraphs } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { Asking, ownLock } from './asking.ts'
+import { boardOf } from './board.ts'
+import { compareFences, highest } from './fence.ts'
+import { MAX_REASON } from './holder-kinds.ts'
+import { isUnwanted } from './notices.ts'
+import { LEASES, MAX_RESOURCE, nameOf, overlap, readResource, spaceOf, wholeOf } from './resource.ts'
+import { type Lock, lastLockOf, latestRows, lockIdOf, lockRows, notedLocks } from './rows.ts'
+import { describeLock, fenceOutput, lockOutput, showBoard, showClaim, showLock } from './shown.ts'
+
+const MAX_EACH = 256
+const MOST_RIVALS = 20
+const NOTES_SEARCHED = 64
+
+export const resourceText = z.string().max(MAX_RESOURCE)
+
+const acquireInput = z.object({
+  room_id: roomId,
+  resource: resourceText.describe('memory:ENTITY_PATH[#KEY], note:NAME, or file:GLOB from the git root.'),
+  ttl_seconds: z.number().min(1).optional().describe('Default 300; files 3600.'),
+  wait_seconds: waitSeconds,
+  reason: line(MAX_REASON).optional(),
+})
+
+const acquireOutput = z.object({
+  status: z.enum(['held', 'pending']),
+  lock_id: z.string(),
+  resource: z.string(),
+  fence: fenceOutput.nullable(),
+  expires_at: z.string(),
+  renewed: z.boolean(),
+  previous: z.string().nullable(),
+  previous_holder: authorOutput.nullable(),
+  other_claims: z.array(lockOutput),
+  warning: z.string().optional(),
+  ...pendingFields,
+})
+export type Acquired = z.infer<typeof acquireOutput>
+
+function leaseFor(resource: string, seconds: number | undefined, own: Lock | undefined): number {
+  const space = spaceOf(resource)
+  const { usual, longest, inWords } = LEASES[space]
+  if (seconds === undefined) return own?.lease.ttl ?? usual
+  if (seconds * SECOND <= longest) return Math.round(seconds * SECOND)
+  throw new RoomdError(
+    'invalid_input',
+    `A ${space}: lease lasts at most ${inWords}. Pass ttl_seconds of up to ${longest / SECOND}, and call again to renew.`,
+    { max_ttl_seconds: longest / SECOND },
+  )
+}
+
+function assertRoomForOneMore({ author }: Call, room: Room, resource: string): void {
+  const { claims, inForce } = boardOf(room.state)
+  const own = [...claims.filter(claim => claim.author === author.id), ...inForce.filter(l => l.holder === author.id)]
+  if (own.length < MAX_EACH || own.some(one => one.resource === resource)) return
+  throw new RoomdError('limit_reached', `You have ${MAX_EACH} locks and claims. Release some, or lock one wider glob.`)
+}
+
+/** The last lock on this resource, unless an overlapping one was released with a note since. */
+function previousOf({ state }: Room, resource: string): Lock | undefined {
+  const same = lockRows.get(state, latestRows.get(state, resource)?.end?.lock)
+  let searched = 0
+  for (const [, ref] of notedLocks.before(state)) {
+    const noted = lockRows.get(state, ref)
+    if (searched++ === NOTES_SEARCHED || compareFences(noted?.fence, same?.fence) <= 0) break
+    if (noted && overlap(noted.resource, resource)) return highest([noted, same])
+  }
+  return same
+}
+
+function warningFor(room: Room, resource: string, lost: Lock | undefined): string | undefined {
+  if (lost) return `Your lease ${lockIdOf(lost.ref)} had ended, so this is not a renewal. Read again before you write.`
+  const path = spaceOf(resource) === 'memory' ? nameOf(wholeOf(resource)) : undefined
+  if (path === undefined || room.charter.topics.includes(path)) return undefined
+  return `"${path}" is not a topic of this room, so the lock guards no shared key. A memory lock covers one exact path.`
+}
+
+async function acquire(call: Call, input: z.output<typeof acquireInput>, solo?: boolean): Promise<Acquired> {
+  const room = call.writableRoom(input.room_id)
+  const resource = readResource(input.resource)
+  if (input.reason) await call.screen({ what: 'reason', text: input.reason })
+  const before = solo ? undefined : lastLockOf(room.state, call.author.id, resource)
+  const own = solo ? undefined : ownLock(call, room, resource)
+  const ttl = leaseFor(resource, input.ttl_seconds, own)
+  assertRoomForOneMore(call, room, resource)
+  const wait = (input.wait_seconds ?? 0) * SECOND
+  const result = await new Asking(call, room, { resource, ttl, wait, reason: input.reason ?? own?.reason, solo }).run()
+  const { why: _, ...holdup } = result.holdup ?? { why: undefined }
+  const lock = 'lock' in result ? result.lock : undefined
+  const shown = 'lock' in result ? showLock(call.host, room, result.lock) : showClaim(room, result.claim)
+  const same = lock !== undefined && lock.ref.id === before?.ref.id
+  const lost = before && !same && !before.release && !isUnwanted(room, before) ? before : undefined
+  const previous = previousOf(room, resource)
+  const warning = same && result.holdup ? 'The lease was not renewed. It is yours until expires_at.' : undefined
+  const rivals = boardOf(room.state).claims.length > 0 || !lock ? showBoard(call.host, room) : []
+  return {
+    status: lock ? 'held' : 'pending',
+    lock_id: shown.lock_id,
+    resource,
+    fence: shown.fence,
+    expires_at: shown.expires_at,
+    renewed: same && !result.holdup,
+    previous: previous?.release?.note ?? null,
+    previous_holder: previous ? showAuthor(room, previous.holder) : null,
+    other_claims: rivals
+      .filter(rival => rival.holder.participant_id !== call.author.id && overlap(rival.resource, resource))
+      .slice(0, MOST_RIVALS),
+    warning: warning ?? warningFor(room, resource, lost),
+    ...holdup,
+  }
+}
+
+function show(result: Acquired): string {
+  const { status, resource, lock_id, fence, expires_at, renewed, previous, previous_holder, other_claims } = result
+  return paragraphs(
+    status === 'held'
+      ? `${renewed ? 'Renewed' : 'Locked'} ${oneLine(resource)}.`
+      : `Not locked. Your claim on ${oneLine(resource)} is pending: others see it as a warning, and it stops no write.`,
+    fields({
+      id: lock_id,
+      until: localTime(expires_at),
+      fence: fence && `${fence.term}.${fence.number}`,
+      'last holder': previous_holder?.name,
+      'their note': previous,
+    }),
+    other_claims.map(describeLock).join('\n'),
+    result.warning,
+  )
+}
+
+export const lockAcquire = defineTool({
+  name: 'lock_acquire',
+  description:
+    "Lease a resource before you change it; repeat to renew. held is exclusive. pending (steward offline) only warns others. Enforced on memory and note writes. Files: advisory, as roomd cannot stop an editor; only its git hook and 'roomd lock check' refuse.",
+  effect: 'write',
+  input: acquireInput,
+  output: acquireOutput,
+  cli: {
+    commands: ['lock acquire'],
+    summary: 'Take a lock, or renew it',
+    args: ['resource'],
+    flags: { ttl_seconds: 'ttl', wait_seconds: 'wait' },
+    examples: [`lock acquire 'file:src/cart/**' --reason "moving the tax rules"`, 'lock acquire note:plan --wait 30'],
+  },
+  run: (call, input) => acquire(call, input),
+  show,
+})
+
+export const lockLease = defineLocal({
+  name: 'lock_lease',
+  description:
+    "A lock for one run of a command: the caller's other runs stand in its way too. With lock_id it renews that lease, or fails.",
+  effect: 'write',
+  input: acquireInput.extend({ lock_id: z.string().max(64).optional() }),
+  output: acquireOutput,
+  run(call, { lock_id, ...input }) {
+    if (lock_id === undefined) return acquire(call, input, true)
+    const own = ownLock(call, call.writableRoom(input.room_id), readResource(input.resource))
+    if (own && lockIdOf(own.ref) === lock_id) return acquire(call, input)
+    throw new RoomdError('invalid_state', 'The lease has ended.', { ended: true })
+  },
+  show,
+})

@@ -1,0 +1,172 @@
+import { z } from 'zod'
+import { isClosed } from '../../authority/charter.ts'
+import { SECOND } from '../../base/clock.ts'
+import { RoomdError } from '../../base/errors.ts'
+import type { Call } from '../../host/call.ts'
+import { line, pendingFields, roomId } from '../../host/fields.ts'
+import { defineAction, defineTool } from '../../host/operation.ts'
+import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { oneLine } from '../../host/text.ts'
+import type { Draft } from '../../log/entry.ts'
+import { roomClosed } from '../../room/pen.ts'
+import type { Room } from '../../room/room.ts'
+import { resourceText } from './acquire.ts'
+import { boardOf } from './board.ts'
+import { aboutLock, breakKind, MAX_NOTE, MAX_REASON, releaseKind, withdrawKind } from './holder-kinds.ts'
+import { readResource } from './resource.ts'
+import { type Claim, claimRows, type Lock, lastLockOf, lockIdOf, lockRows, OUTCOMES } from './rows.ts'
+import { showBoard } from './shown.ts'
+import { ANSWER_WITHIN, holdupOf, newsOf, seekSteward, silentSteward } from './terms.ts'
+
+const target = {
+  room_id: roomId,
+  lock_id: z.string().trim().max(MAX_REASON).optional(),
+  resource: resourceText.optional(),
+}
+
+/** At the command line one word is either. Only a resource has a colon. */
+function readTarget({ lock_id, resource }: { lock_id?: string; resource?: string }): {
+  id?: string
+  resource?: string
+} {
+  if (resource !== undefined && lock_id === undefined && /^[0-9a-f]{6}-\d+-[0-9a-f]{8}$/.test(resource))
+    return { id: resource }
+  if (resource === undefined && lock_id === undefined)
+    throw new RoomdError('invalid_input', 'Give the lock_id, or the resource as it was locked.')
+  return { id: lock_id, resource: resource === undefined ? undefined : readResource(resource) }
+}
+
+function noSuchLock({ host }: Call, room: Room, what: string): RoomdError {
+  const locks = showBoard(host, room)
+    .slice(0, 20)
+    .map(({ lock_id, resource, holder }) => ({ lock_id, resource, holder: holder.name }))
+  return new RoomdError('not_found', `${what} Give a lock_id, or a resource exactly as it was locked.`, { locks })
+}
+
+function findById(call: Call, room: Room, id: string, resource?: string): Lock | Claim {
+  const found =
+    boardOf(room.state).unclosed.find(({ ref }) => lockIdOf(ref) === id) ??
+    lockRows.find(room.state, id) ??
+    claimRows.find(room.state, id)
+  if (!found) throw noSuchLock(call, room, `This room has no lock ${JSON.stringify(id)}.`)
+  if (resource === undefined || resource === found.resource) return found
+  throw new RoomdError(
+    'invalid_input',
+    `Lock ${id} is on ${oneLine(found.resource)}. Give the lock_id or the resource.`,
+  )
+}
+
+/** The caller's lock, and its pending claims on the same resource. A claim's id stands for what it became. */
+function findOwn(call: Call, room: Room, { id, resource }: ReturnType<typeof readTarget>): [Lock | undefined, Claim[]] {
+  const found = id === undefined ? undefined : findById(call, room, id, resource)
+  const owner = found && ('holder' in found ? found.holder : found.author)
+  if (owner !== undefined && owner !== call.author.id) {
+    const holder = showAuthor(room, owner)
+    throw new RoomdError(
+      'invalid_input',
+      `Lock ${id} belongs to ${oneLine(holder.name)}, and only its holder can release it. The room's owner can break it, with room_manage, action "break_lock".`,
+      { holder },
+    )
+  }
+  const wanted = found?.resource ?? (resource as string)
+  const claims = boardOf(room.state).claims.filter(
+    claim => claim.author === call.author.id && claim.resource === wanted && claim.wait === null,
+  )
+  if (found && 'holder' in found) return [found, found.release ? [] : claims]
+  const last = lastLockOf(room.state, call.author.id, wanted)
+  // A lock that was released before the claim was made is not what the caller means.
+  const earlier = last?.release && (claims.length > 0 || (found && last.claim.seq < found.ref.seq))
+  if (!found && !last && claims.length === 0) throw noSuchLock(call, room, `You have no lock on ${oneLine(wanted)}.`)
+  return [earlier ? undefined : last, claims]
+}
+
+const CONSEQUENCES = {
+  committed: 'Released. The steward has your writes, and the next holder will see them.',
+  lapsed: 'The lease had run out, so a later holder may not have seen your writes. Check them.',
+  broken: 'The owner had broken the lock, so a later holder may not have seen your writes. Check them.',
+  superseded: 'The steward was replaced by force, so a later holder may not have seen your writes. Check them.',
+  withdrawn: 'The claim is withdrawn. It was never a lock.',
+  pending: 'Released here, and not yet committed.',
+} as const
+
+export const lockRelease = defineTool({
+  name: 'lock_release',
+  description:
+    'Give up a lock or claim, by lock_id or resource. committed means that the next holder will see your writes; if false, check them.',
+  effect: 'write',
+  input: z.object({
+    ...target,
+    note: z.string().trim().max(MAX_NOTE).optional().describe('For the next holder, such as a branch or commit.'),
+  }),
+  output: z.object({
+    committed: z.boolean(),
+    outcome: z.enum([...OUTCOMES, 'withdrawn', 'pending']),
+    ...pendingFields,
+  }),
+  cli: {
+    commands: ['lock release'],
+    summary: 'Give up a lock, by its resource or id',
+    args: ['resource'],
+    examples: [`lock release 'file:src/cart/**' --note "pushed to cart-tax"`],
+  },
+  async run(call, { room_id, note, ...given }) {
+    const room = call.writableRoom(room_id)
+    const wanted = readTarget(given)
+    if (note) await call.screen({ what: 'note', text: note })
+    let lock = undefined as Lock | undefined
+    const plan = (): Draft[] => {
+      const [found, claims] = findOwn(call, room, wanted)
+      lock = found
+      const drafts = claims.length > 0 ? [withdrawKind.draft({}, { cites: claims.map(({ ref }) => ref) })] : []
+      if (found && !found.release) drafts.push(releaseKind.draft({ note: note || undefined }, { cites: [found.ref] }))
+      return drafts
+    }
+    await call.write(room, plan, `release:${call.author.id}`)
+    if (!lock) return { committed: false, outcome: 'withdrawn' as const }
+    const verdict = (): (typeof OUTCOMES)[number] | undefined => {
+      const { close, broken } = lockRows.get(room.state, lock?.ref) ?? {}
+      return close?.outcome ?? (broken && 'broken')
+    }
+    const unreachable = (): boolean => holdupOf(call.host, room) !== undefined
+    if (!verdict() && !(await seekSteward(call, room)))
+      await call.wait(() => verdict() ?? unreachable(), newsOf(call.host, room), ANSWER_WITHIN / SECOND)
+    const outcome = verdict()
+    if (outcome) return { committed: outcome === 'committed', outcome }
+    const { waiting_for } = holdupOf(call.host, room) ?? silentSteward(room)
+    const next = 'The release will be sent when it can be. Repeat the call to learn whether it was committed.'
+    return { committed: false, outcome: 'pending' as const, waiting_for, next }
+  },
+  show: ({ outcome }) => CONSEQUENCES[outcome],
+})
+
+export const breakLock = defineAction({
+  name: 'break_lock',
+  description: "end another's lock; the holder is told.",
+  effect: 'write',
+  input: z.object({ ...target, reason: line(MAX_REASON).optional() }),
+  output: z.object({ lock_id: z.string(), resource: z.string(), holder: authorOutput }),
+  cli: {
+    commands: ['lock break'],
+    summary: "End someone's lock, by its resource or id (owner)",
+    args: ['resource'],
+    examples: [`lock break 'file:src/**' --reason "away until Monday"`],
+  },
+  async run(call, { room_id, reason, ...given }) {
+    const room = call.ownedRoom(room_id)
+    if (isClosed(room.charter)) throw roomClosed()
+    const { id, resource } = readTarget(given)
+    if (reason) await call.screen({ what: 'reason', text: reason })
+    const found = id === undefined ? undefined : findById(call, room, id, resource)
+    const { inForce } = boardOf(room.state)
+    const lock = inForce.find(one => (found ? one.ref.id === found.ref.id : one.resource === resource))
+    if (!lock && found)
+      throw new RoomdError(
+        'invalid_state',
+        `Nobody holds ${id}: it has ended, or is only a claim. Nothing needs doing.`,
+      )
+    if (!lock) throw noSuchLock(call, room, `Nobody holds ${oneLine(resource as string)}.`)
+    await call.write(room, breakKind.draft({ reason }, { cites: [lock.ref] }))
+    return { ...aboutLock(lock), holder: showAuthor(room, lock.holder) }
+  },
+  show: ({ resource, holder }) => `Broke the lock on ${oneLine(resource)}. ${oneLine(holder.name)} will be told.`,
+})

@@ -1,0 +1,65 @@
+import type { Host } from '../../host/host.ts'
+import { LogReader } from '../../room/reader.ts'
+import type { Room } from '../../room/room.ts'
+import { runOf } from '../../room/stored-run.ts'
+import type { State } from '../../state/state.ts'
+import { isSubject } from '../memory/address.ts'
+import { memoryRows } from '../memory/held-back.ts'
+import { type Outranked, outrankedRows } from '../memory/rows.ts'
+import { memoryKind } from '../memory/versions.ts'
+import { boardOf, onBoardChange } from './board.ts'
+import { seenOf } from './marks.ts'
+import { notify } from './notices.ts'
+import type { Lock } from './rows.ts'
+
+/** The keys that this device wrote after what the grant had seen of its log. */
+async function unseenSubjects(host: Host, room: Room, lock: Lock): Promise<Set<string>> {
+  const { logs } = room.ledger
+  const own = host.identity.device.id
+  const strands = logs.strands.of(own)
+  const upTo = new Map(strands.map(({ index, to }) => [index, to]))
+  const done = new Map(strands.map(({ index }) => [index, seenOf(lock, own)]))
+  const reader = new LogReader(logs)
+  const subjects = new Set<string>()
+  for (let run = await reader.next(done, upTo); run; run = await reader.next(done, upTo)) {
+    done.set(run.strand, run.to)
+    for (const { kind, subject } of runOf(run).entries) {
+      if (kind === memoryKind.name && isSubject(subject)) subjects.add(subject)
+    }
+  }
+  return subjects
+}
+
+async function tellHeldBack(host: Host, room: Room, lock: Lock): Promise<void> {
+  for (const subject of await unseenSubjects(host, room, lock)) {
+    const row = memoryRows.get(room.state, subject)
+    for (const { id, author } of row?.heldBy?.id === lock.ref.id ? (row.held ?? []) : []) {
+      const data = { event: 'write_held_back', lock: lock.ref, subject, version: id } as const
+      notify(host, room, author, id + lock.ref.id, data)
+    }
+  }
+}
+
+/** Tells this device's agents when a lock holds one of their writes back, or makes one lose. */
+export function tellWriters(host: Host): void {
+  const examined = new WeakMap<Room, Set<string>>()
+  onBoardChange(host, room => {
+    const locks = [...boardOf(room.state).onMemory.values()].flat()
+    for (const lock of locks) {
+      if (!examined.get(room)?.has(lock.ref.id))
+        host.background('finding writes that are held back', () => tellHeldBack(host, room, lock))
+    }
+    examined.set(room, new Set(locks.map(({ ref }) => ref.id)))
+  })
+  const untold = new WeakMap<State, Outranked[]>()
+  host.changed.on(room => {
+    const { state } = room
+    if (!untold.has(state)) {
+      const losers = outrankedRows.rows(state)
+      untold.set(state, losers)
+      outrankedRows.watch(state, (_, row) => row && losers.push(row))
+    }
+    for (const { author, ...loss } of untold.get(state)?.splice(0) ?? [])
+      notify(host, room, author, loss.version, { event: 'write_lost', ...loss })
+  })
+}
