@@ -1,6 +1,7 @@
 import { ProtocolError } from '../base/errors.ts'
-import type { Draft, Entry } from '../log/entry.ts'
-import { isAuthorityKind, MAX_RUN_ENTRIES } from '../log/run.ts'
+import { type Draft, type Entry, readBody } from '../log/entry.ts'
+import { firstOf, isAuthorityKind, MAX_RUN_ENTRIES } from '../log/run.ts'
+import { seatKind } from './core-kinds.ts'
 import type { Admission, Ledger } from './ledger.ts'
 import type { Offered, Parked } from './parked.ts'
 import { Pen } from './pen.ts'
@@ -58,7 +59,18 @@ export async function takeWrites(parts: RoomParts, ledger: Ledger, jobs: WriteJo
   return { runs, answer, left: jobs.slice(taken) }
 }
 
+function isOverQuota({ quota }: Ledger, { run, source }: Offered): boolean {
+  const first = firstOf(run)
+  const person =
+    quota.personOf(first.log) ?? (first.kind === seatKind.name ? readBody(first, seatKind.body)?.person : undefined)
+  return (
+    person !== undefined &&
+    quota.isSpent(person, source.peer && quota.personOf(source.peer) === person ? 'author' : 'other')
+  )
+}
+
 async function admitOrPark(ledger: Ledger, parked: Parked, offered: Offered): Promise<Admission> {
+  if (isOverQuota(ledger, offered)) return { status: 'refused' }
   try {
     const admission = await ledger.admit(offered.run)
     if (admission.status === 'waiting') parked.add(offered, admission.on.id)
@@ -66,7 +78,7 @@ async function admitOrPark(ledger: Ledger, parked: Parked, offered: Offered): Pr
   } catch (error) {
     if (!(error instanceof ProtocolError)) throw error
     offered.source.reject(error)
-    return { status: 'held' }
+    return { status: 'refused' }
   }
 }
 

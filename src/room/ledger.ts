@@ -7,6 +7,7 @@ import type { EntryId, RoomId } from '../base/ids.ts'
 import { type Entry, parseEntry, type Ref } from '../log/entry.ts'
 import { firstOf, isAuthorityKind, lastOf, type Run } from '../log/run.ts'
 import type { Position, Vector } from '../log/strands.ts'
+import { storeDamaged } from '../store/checksum.ts'
 import { ordinal, put, type Store } from '../store/store.ts'
 import { Bodies } from './bodies.ts'
 import type { Catalogue } from './catalogue.ts'
@@ -14,9 +15,11 @@ import { CONTROL_KINDS, leaveKind, purgeKind, revocationKind, seatKind } from '.
 import { Cuts } from './cuts.ts'
 import { RoomKeys } from './keys.ts'
 import { Logs } from './logs.ts'
+import { CONTROL_WEIGHT, Quota, STRAND_WEIGHT } from './quota.ts'
 import type { StoredRun } from './stored-run.ts'
 
-export type Admission = { status: 'added'; stored: StoredRun } | { status: 'held' } | { status: 'waiting'; on: Ref }
+export type Admission =
+  { status: 'added'; stored: StoredRun } | { status: 'held' | 'refused' } | { status: 'waiting'; on: Ref }
 
 const CONTROL_NAMES = new Set(CONTROL_KINDS.map(({ name }) => name))
 const isControl = ({ kind }: Entry): boolean => CONTROL_NAMES.has(kind) || isAuthorityKind(kind)
@@ -27,6 +30,7 @@ export class Ledger {
   readonly logs: Logs
   readonly authority = new Authority()
   readonly roster = new Roster(this.authority)
+  readonly quota = new Quota(this.authority)
   readonly cuts: Cuts
   readonly bodies: Bodies
   /** Counts the entries that may have changed who is a member. */
@@ -50,7 +54,13 @@ export class Ledger {
     await this.logs.load()
     for (const [, bytes] of await this.store.scan(this.keys.control)) {
       const [strand, header, body] = fromCbor(bytes) as [number, Uint8Array, Uint8Array]
+      if (strand >= this.logs.strands.all.length) throw storeDamaged('a log is missing')
       this.#note(parseEntry(header, body), strand)
+    }
+    for (const { index, log, from } of this.logs.strands.all) {
+      if (log !== this.authority.owner && !this.seatAt({ strand: index, seq: from }))
+        throw storeDamaged('a log has lost its start')
+      this.quota.charge(log, STRAND_WEIGHT + (this.logs.bytes[index] ?? 0))
     }
     await this.bodies.load(this.store)
     return this
@@ -84,6 +94,7 @@ export class Ledger {
     }
     const stored = this.logs.append({ entries, signature: run.signature }, parents)
     for (const [index, entry] of entries.entries()) this.#record(entry, stored.strand, stored.arrival + index)
+    this.quota.charge(first.log, stored.bytes + (stored.bytes === stored.strandBytes ? STRAND_WEIGHT : 0))
     return { status: 'added', stored }
   }
 
@@ -160,10 +171,13 @@ export class Ledger {
       return
     }
     if (entry.kind === seatKind.name) {
-      const seat = readSeat(entry, this.authority) as Seat
+      const seat = readSeat(entry, this.authority)
+      if (!seat) throw storeDamaged('part of the authority log is missing')
       this.#seatsOf(strand).push(seat)
       this.roster.addSeat(seat)
+      this.quota.assign(entry.log, seat.person)
     }
+    this.quota.charge(entry.log, CONTROL_WEIGHT)
     const under = this.seatAt(position) as Seat
     if (entry.kind === leaveKind.name) this.roster.addLeave(under)
     if (entry.kind === revocationKind.name) this.roster.addRevocation(entry, under)

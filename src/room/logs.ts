@@ -1,11 +1,12 @@
 import { fromCbor, toCbor } from '../base/cbor.ts'
-import { RoomdError } from '../base/errors.ts'
+import type { RoomdError } from '../base/errors.ts'
 import { type EntryId, toHex } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
 import { hash } from '../identity/crypto.ts'
 import { type Entry, parseEntry, type Ref } from '../log/entry.ts'
 import { firstOf, lastOf, type RawEntry, type Run, sizeOfRun } from '../log/run.ts'
 import { type Position, type Strand, Strands } from '../log/strands.ts'
+import { storeDamaged } from '../store/checksum.ts'
 import { type Change, ordinal, put, type Store } from '../store/store.ts'
 import type { RoomKeys } from './keys.ts'
 import { packStored, type StoredRun, unpackStored } from './stored-run.ts'
@@ -30,6 +31,8 @@ export class Logs {
   readonly flushed = new Signal()
   /** Bytes appended and not yet flushed. */
   backlog = 0
+  /** The size of each strand, as it was stored. */
+  readonly bytes: number[] = []
   #arrivals = 0
   #tail: StoredRun[] = []
   #tailBytes = 0
@@ -44,12 +47,14 @@ export class Logs {
   ) {}
 
   async load(): Promise<this> {
-    for (const [, bytes] of await this.store.scan(this.keys.strands)) {
+    for (const [index, bytes] of await this.store.scan(this.keys.strands)) {
+      if (index !== ordinal(this.strands.all.length)) throw damaged()
       const [last] = await this.#scan(this.strands.all.length, { reverse: true, limit: 1 })
       if (!last) throw damaged()
       const strand = { ...(fromCbor(bytes) as Shape), to: last.to, end: idOf(last.raw.entries.at(-1) as RawEntry) }
       this.strands.add(strand)
       this.durable.add(strand)
+      this.bytes.push(last.strandBytes)
       this.#arrivals = Math.max(this.#arrivals, last.arrival + last.to - last.from)
     }
     return this
@@ -111,6 +116,8 @@ export class Logs {
       strand = this.strands.add({ ...shape, to, end })
       this.#changes.push(put(this.keys.strands + ordinal(strand.index), toCbor(shape)))
     }
+    const bytes = sizeOfRun(run)
+    const strandBytes = (this.bytes[strand.index] ?? 0) + bytes
     const stored = {
       strand: strand.index,
       from,
@@ -118,8 +125,10 @@ export class Logs {
       arrival: this.#arrivals + 1,
       raw: run,
       parsed: run,
-      bytes: sizeOfRun(run),
+      bytes,
+      strandBytes,
     }
+    this.bytes[strand.index] = strandBytes
     this.#arrivals += run.entries.length
     for (const { id, seq } of run.entries) this.#remember(id, { strand: strand.index, seq })
     this.#tail.push(stored)
@@ -198,5 +207,4 @@ export class Logs {
   }
 }
 
-const damaged = (): RoomdError =>
-  new RoomdError('storage_failed', "Part of a room's log is missing from the store. Nothing was deleted.")
+const damaged = (): RoomdError => storeDamaged("part of a room's log is missing")

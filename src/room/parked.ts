@@ -1,11 +1,13 @@
 import { ProtocolError } from '../base/errors.ts'
-import type { EntryId } from '../base/ids.ts'
+import type { DeviceId, EntryId } from '../base/ids.ts'
 import { type Run, sizeOfRun } from '../log/run.ts'
 
 const MAX_PARKED_BYTES = 8 * 1024 * 1024
 
 /** Where runs come from: one session with one peer. */
 export interface Source {
+  /** The device at the other end. */
+  readonly peer?: DeviceId
   /** It sent something that no honest daemon would. */
   reject(error: ProtocolError): void
 }

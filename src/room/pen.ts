@@ -7,8 +7,10 @@ import type { EntryId, LogId } from '../base/ids.ts'
 import { SIGNATURE_BYTES, type SigningKey } from '../identity/crypto.ts'
 import { buildEntry, type Draft, type Entry, MAX_PREDECESSORS, type Ref, SALT_BYTES } from '../log/entry.ts'
 import { isAuthorityKind, MAX_RUN_BYTES, MAX_RUN_ENTRIES, type Run, signRun, sizeOfEntry } from '../log/run.ts'
-import { seatKind } from './core-kinds.ts'
+import { CONTROL_KINDS, seatKind } from './core-kinds.ts'
+import type { AnyKind } from './kind.ts'
 import type { Ledger } from './ledger.ts'
+import { overQuota } from './quota.ts'
 import type { RoomParts } from './replica.ts'
 
 /** The authority entry that a seat stands on, with the link's proof if it is a link. */
@@ -100,13 +102,15 @@ export class Pen {
     if (!member || !authority.charter || authority.charter.deleted || roster.cutOf(device.id)) throw roomNotFound()
     if (isClosed(authority.charter)) throw roomClosed()
     if (member.role === 'viewer' && !kind.viewers) throw viewerReadOnly()
+    // Whoever has filled their share can still leave, and purge.
+    if (this.ledger.quota.isSpent(person, 'own') && !CONTROL_KINDS.includes(kind)) throw overQuota()
     if (!this.#last(device.id) && !this.#isSeated(member.role)) {
       this.#append(seatDraft(this.parts, this.ledger, member), device.id)
     }
     return this.#append(draft, device.id)
   }
 
-  #checkBody({ kind: name, body }: Draft): { viewers?: boolean } {
+  #checkBody({ kind: name, body }: Draft): AnyKind {
     const { unreadable } = this.ledger.authority
     if (unreadable)
       throw new RoomdError('invalid_state', "This room's owner runs a newer roomd. Upgrade roomd to use the room.")

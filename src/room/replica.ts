@@ -4,6 +4,7 @@ import { type RoomId, toHex } from '../base/ids.ts'
 import { hashText } from '../identity/crypto.ts'
 import type { Identity } from '../identity/identity.ts'
 import { State } from '../state/state.ts'
+import { storeDamaged } from '../store/checksum.ts'
 import { put, type Store } from '../store/store.ts'
 import type { Catalogue } from './catalogue.ts'
 import { Filing } from './filing.ts'
@@ -97,6 +98,9 @@ export class Replica {
     const { keys, cuts, bodies, logs } = this.ledger
     const bytes = store.get(keys.checkpoint)
     const checkpoint = bytes && (fromCbor(bytes) as Checkpoint)
+    if (checkpoint?.filed.some(([strand, seq]) => seq > (logs.strands.all[strand]?.to ?? 0))) {
+      throw storeDamaged("the end of a room's log is missing")
+    }
     const state = checkpoint ? await this.#state(checkpoint.generation).load() : this.#newState()
     await cuts.update()
     await bodies.purge()

@@ -1,7 +1,8 @@
 import { asBuffer } from '../base/ids.ts'
 import { encodeRun, parseRun, type RawRun, type Run, splitRun } from '../log/run.ts'
 
-const ARRIVAL_BYTES = 6
+const NUMBER_BYTES = 6
+const HEAD_BYTES = 2 * NUMBER_BYTES
 
 /** A run, and its place in this replica. */
 export interface StoredRun {
@@ -14,26 +15,23 @@ export interface StoredRun {
   raw: RawRun
   /** Its size when it was stored. */
   bytes: number
+  /** That, and the sizes of the runs before it in its strand. */
+  strandBytes: number
   parsed?: Run
 }
 
-export function packStored({ arrival, raw }: StoredRun): Buffer {
-  const head = Buffer.allocUnsafe(ARRIVAL_BYTES)
-  head.writeUIntBE(arrival, 0, ARRIVAL_BYTES)
+export function packStored({ arrival, strandBytes, raw }: StoredRun): Buffer {
+  const head = Buffer.allocUnsafe(HEAD_BYTES)
+  head.writeUIntBE(arrival, 0, NUMBER_BYTES)
+  head.writeUIntBE(strandBytes, NUMBER_BYTES, NUMBER_BYTES)
   return Buffer.concat([head, encodeRun(raw)])
 }
 
 export function unpackStored(strand: number, to: number, value: Uint8Array): StoredRun {
-  const bytes = asBuffer(value)
-  const raw = splitRun(bytes.subarray(ARRIVAL_BYTES))
-  return {
-    strand,
-    from: to - raw.entries.length + 1,
-    to,
-    arrival: bytes.readUIntBE(0, ARRIVAL_BYTES),
-    raw,
-    bytes: bytes.length - ARRIVAL_BYTES,
-  }
+  const packed = asBuffer(value)
+  const raw = splitRun(packed.subarray(HEAD_BYTES))
+  const [arrival, strandBytes] = [packed.readUIntBE(0, NUMBER_BYTES), packed.readUIntBE(NUMBER_BYTES, NUMBER_BYTES)]
+  return { strand, from: to - raw.entries.length + 1, to, arrival, strandBytes, raw, bytes: packed.length - HEAD_BYTES }
 }
 
 export const runOf = (stored: StoredRun): Run => stored.parsed ?? parseRun(stored.raw)

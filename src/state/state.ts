@@ -1,9 +1,9 @@
 import type * as Y from 'yjs'
 import { fromCbor, toCbor } from '../base/cbor.ts'
 import type { Cancel } from '../base/clock.ts'
-import { RoomdError } from '../base/errors.ts'
 import { toHex } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
+import { storeDamaged } from '../store/checksum.ts'
 import { type Change, del, put, type Store } from '../store/store.ts'
 import { Sheet, xorInto } from './sheet.ts'
 
@@ -218,7 +218,7 @@ export class State {
   #chunk(name: string, chunk: number): Uint8Array {
     const update = this.store.get(this.#chunkKey(name, chunk))
     if (update) return update
-    throw new RoomdError('storage_failed', `Part of a room's saved state is missing. Run "roomd verify" to rebuild it.`)
+    throw storeDamaged("part of a room's saved state is missing")
   }
 }
 

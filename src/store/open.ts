@@ -3,9 +3,12 @@ import path from 'node:path'
 import { ClassicLevel } from 'classic-level'
 import { codeOf, messageOf, RoomdError } from '../base/errors.ts'
 import { readIfPresent, writePrivate } from '../base/files.ts'
+import { storeDamaged } from './checksum.ts'
 import { Store } from './store.ts'
 
 export const STORE_FORMAT = 1
+
+export const storePath = (home: string): string => path.join(home, 'store')
 
 /** LevelDB needs room to turn its journal into a table as it opens. */
 const SPACE_TO_REOPEN = 8 * 1024 * 1024
@@ -30,9 +33,11 @@ function checkSpace(home: string): void {
 }
 
 /** Opens a home's database. Holding it is also what makes a process that home's one daemon. */
-export async function openStore(home: string): Promise<Store> {
+export async function openStore(home: string, folder: string = storePath(home)): Promise<Store> {
   checkFormat(home)
-  const folder = path.join(home, 'store')
+  // LevelDB would take a folder without this file for a new store, and delete the tables in it.
+  const tables = fs.existsSync(folder) && fs.readdirSync(folder).some(name => name.endsWith('.ldb'))
+  if (tables && !fs.existsSync(path.join(folder, 'CURRENT'))) throw storeDamaged('its file CURRENT is missing')
   const db = new ClassicLevel<string, Uint8Array>(folder, { valueEncoding: 'view', blockSize: 16 * 1024 })
   try {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
@@ -48,6 +53,8 @@ export async function openStore(home: string): Promise<Store> {
         },
       )
     }
+    if (codeOf(cause) === 'LEVEL_CORRUPTION' || /No such file/.test(messageOf(cause)))
+      throw storeDamaged(messageOf(cause))
     throw new RoomdError(
       'storage_failed',
       `The store in ${folder} cannot be opened (${messageOf(cause)}). Nothing was deleted. Check the disk's free space and the folder's permissions.`,

@@ -1,5 +1,6 @@
 import type { AbstractLevel } from 'abstract-level'
-import { messageOf, RoomdError } from '../base/errors.ts'
+import { codeOf, messageOf, RoomdError } from '../base/errors.ts'
+import { storeDamaged, withChecksum, withoutChecksum } from './checksum.ts'
 
 export type Change = { type: 'put'; key: string; value: Uint8Array } | { type: 'del'; key: string }
 
@@ -24,13 +25,21 @@ export interface Scan {
 
 const LAST_KEY = '\u{10ffff}'
 
-const storageFailed = (error: unknown): RoomdError =>
-  error instanceof RoomdError
-    ? error
-    : new RoomdError(
-        'storage_failed',
-        `roomd cannot use its store (${messageOf((error as Error).cause ?? error)}). Check that the disk has free space, then try again.`,
-      )
+function storageFailed(error: unknown): RoomdError {
+  if (error instanceof RoomdError) return error
+  const cause = (error as Error).cause ?? error
+  if (codeOf(cause) === 'LEVEL_CORRUPTION') return storeDamaged(messageOf(cause))
+  return new RoomdError(
+    'storage_failed',
+    `roomd cannot use its store (${messageOf(cause)}). Check that the disk has free space, then try again.`,
+  )
+}
+
+function checked(key: string, stored: Uint8Array): Uint8Array {
+  const value = withoutChecksum(key, stored)
+  if (!value) throw storeDamaged('a record is not as it was written')
+  return value
+}
 
 /**
  * An ordered key-value store. A `write` is atomic, is on disk when it resolves, and lands after every earlier one.
@@ -49,7 +58,8 @@ export class Store {
 
   get(key: string): Uint8Array | undefined {
     try {
-      return this.db.getSync(key)
+      const stored = this.db.getSync(key)
+      return stored && checked(key, stored)
     } catch (error) {
       throw storageFailed(error)
     }
@@ -61,7 +71,7 @@ export class Store {
       const range = { gte: prefix + from, lt: prefix + LAST_KEY, reverse, limit, highWaterMarkBytes: bytes }
       const iterator = this.db.iterator(range)
       const records = await (bytes ? iterator.nextv(1000).finally(() => iterator.close()) : iterator.all())
-      return records.map(([key, value]) => [key.slice(prefix.length), value])
+      return records.map(([key, value]) => [key.slice(prefix.length), checked(key, value)])
     } catch (error) {
       throw storageFailed(error)
     }
@@ -75,7 +85,11 @@ export class Store {
       }, true)
       this.#gathering = { changes: gathered, done }
     }
-    for (const change of changes) this.#gathering.changes.push(change)
+    for (const change of changes) {
+      this.#gathering.changes.push(
+        change.type === 'put' ? put(change.key, withChecksum(change.key, change.value)) : change,
+      )
+    }
     return this.#gathering.done
   }
 

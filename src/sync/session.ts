@@ -57,6 +57,8 @@ export class Session implements Source {
   #unprocessed = 0
   #uncredited = 0
   readonly #asked = new Set<string>()
+  /** Logs whose person is over the quota. */
+  readonly #refused = new Set<LogId>()
 
   constructor(
     private readonly parts: SessionParts,
@@ -121,6 +123,13 @@ export class Session implements Source {
 
   /** Sends what need not go at once. */
   tick(): void {
+    const { quota } = this.room.ledger
+    const freed = [...this.#refused].some(log => {
+      const person = quota.personOf(log)
+      return person && !quota.isSpent(person, 'own')
+    })
+    // The peer counts the refused entries as sent, and only a new session makes it send them again.
+    if (freed) this.close('the quota was raised')
     this.stream?.tellNews()
     if (!this.stream?.caughtUp) return
     const wanted = this.room.ledger.bodies.wanted().filter(({ id }) => !this.#asked.has(id))
@@ -191,6 +200,7 @@ export class Session implements Source {
       if (mayOffer(this.access, this.peer, run)) {
         this.#sender.peer.offered(run)
         const outcome = await this.room.receive(run, this)
+        if (outcome === 'refused') this.#refused.add(firstOf(run).log)
         if (this.open) this.parts.offered(this, firstOf(run).log, outcome)
         else this.room.forget(this)
       }
