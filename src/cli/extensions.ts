@@ -1,7 +1,9 @@
 import type { Extension } from './extension.ts'
+import { keeperExtension } from './keeper.ts'
 import { residentFlags } from './resident-flags.ts'
 
 /** Their steps run in this order. */
 export const EXTENSIONS: readonly Extension[] = [
-  residentFlags, //
+  keeperExtension, //
+  residentFlags,
 ]

@@ -6,6 +6,7 @@ import { briefing } from './briefing/index.ts'
 import { collab } from './collab/index.ts'
 import { dashboard } from './dashboard/index.ts'
 import { discussion } from './discussion/index.ts'
+import { doctor } from './doctor/index.ts'
 import { inbox } from './inbox/index.ts'
 import { keeper } from './keeper/index.ts'
 import { locks } from './locks/index.ts'
@@ -28,6 +29,7 @@ export const FEATURES = [
   abandon,
   locks,
   keeper,
+  doctor,
   blobs,
   attachments,
   secrets,

@@ -2,13 +2,16 @@ import path from 'node:path'
 import { z } from 'zod'
 import { RoomdError } from '../base/errors.ts'
 import { readIfPresent, writePrivate } from '../base/files.ts'
+import { MAX_RELAYS, parseRelay } from '../net/relay-address.ts'
+
+const RELAYS_EXPECTED = `expected up to ${MAX_RELAYS} addresses, each as "roomd relay" prints it, or wss://host`
 
 const splitList = (text: string): string[] =>
   text.trim() === 'none' ? [] : text.split(',').flatMap(part => part.trim() || [])
 
 const list = z.union([z.array(z.string()), z.string().transform(splitList)])
 const toggle = z.union([z.boolean(), z.stringbool()], 'expected true or false')
-const whole = (min: number, max: number): z.ZodType<number, number | string> =>
+export const whole = (min: number, max: number): z.ZodType<number, number | string> =>
   z.union([z.number(), z.string().trim().min(1).transform(Number)]).pipe(z.int().min(min).max(max))
 const label = z.string().trim().min(1).max(64)
 
@@ -18,7 +21,10 @@ export const settingsSchema = z.object({
     .default(['/ip4/0.0.0.0/tcp/0', '/ip4/0.0.0.0/tcp/0/ws'])
     .describe('Multiaddrs to listen on, comma-separated, or "none" to dial out and use relays only.'),
   announce: list.default([]).describe('The public address, behind a proxy or a forwarded port. Takes wss://host too.'),
-  relay: list.default([]).describe('Relay addresses, comma-separated. Links carry them, so a joiner needs no setting.'),
+  relay: list
+    .refine(relays => relays.length <= MAX_RELAYS && relays.every(parseRelay), RELAYS_EXPECTED)
+    .default([])
+    .describe('Relay addresses, comma-separated. Links carry them, so a joiner needs no setting.'),
   lan: toggle.default(false).describe('Find peers on the local network by mDNS.'),
   http_port: whole(0, 65535)
     .default(0)

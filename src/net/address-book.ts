@@ -4,6 +4,7 @@ import type { DeviceId } from '../base/ids.ts'
 import { isLater, type Stamp, stampOf } from '../log/stamp.ts'
 import { defineKind } from '../room/kind.ts'
 import type { Room } from '../room/room.ts'
+import type { Listing } from '../room/rooms.ts'
 import { Table } from '../state/table.ts'
 
 export const MAX_ADDRESSES = 16
@@ -29,3 +30,32 @@ export const memberContacts = (room: Room): Contact[] =>
   [...room.roster.members.values()]
     .filter(({ left }) => !left)
     .flatMap(({ devices }) => Array.from(devices.keys(), device => ({ device, addresses: addressesOf(room, device) })))
+
+/** Whom a room may dial, and where: only what the room, its link or a search names. */
+export function wantedContacts(
+  room: Room,
+  { stage, ticket }: Listing,
+  found: readonly Contact[],
+): Map<DeviceId, string[]> {
+  const wanted = new Map<DeviceId, string[]>()
+  const add = ({ device, addresses }: Contact): void => {
+    if (addresses.length > 0) wanted.set(device, [...new Set([...addresses, ...(wanted.get(device) ?? [])])])
+  }
+  // What is left of a deleted room calls only on those whom its ticket names, who have yet to hear of it.
+  const members = stage === 'ended' ? [] : memberContacts(room)
+  const known = new Set(members.map(({ device }) => device))
+  members.forEach(add)
+  // The link's addresses serve until the room itself has some for that device, or shows that it is no member's.
+  for (const contact of ticket?.contacts ?? []) {
+    const seat = room.roster.seatOf(contact.device)
+    const gone = stage === 'member' && seat && !room.roster.members.get(seat.person)?.devices.has(contact.device)
+    if (gone) continue
+    known.add(contact.device)
+    if (stage === 'joining' || !wanted.has(contact.device)) add(contact)
+  }
+  // A member does not call on strangers, who would learn its name. A joiner knows nobody, so it must.
+  for (const contact of found) {
+    if (stage === 'joining' || known.has(contact.device)) add(contact)
+  }
+  return wanted
+}

@@ -1,18 +1,24 @@
+import { currentTerm } from '../authority/charter.ts'
 import type { Contact } from '../authority/link-text.ts'
-import { Alarm, SECOND } from '../base/clock.ts'
+import { Alarm, MINUTE, SECOND } from '../base/clock.ts'
 import type { Environment } from '../base/environment.ts'
-import { messageOf } from '../base/errors.ts'
 import type { DeviceId } from '../base/ids.ts'
 import type { Room } from '../room/room.ts'
 import type { Rooms } from '../room/rooms.ts'
 import type { SyncHub } from '../sync/hub.ts'
-import { memberContacts } from './address-book.ts'
+import type { Session } from '../sync/session.ts'
+import { wantedContacts } from './address-book.ts'
+import { Backoff } from './backoff.ts'
+import { causeOf } from './failures.ts'
+import { isCircuit } from './listening.ts'
+import { neighbours } from './neighbours.ts'
 import type { Attempt } from './network.ts'
 
-const FIRST_RETRY = 0.25 * SECOND
 const LONGEST_RETRY = 30 * SECOND
-/** A session that lasted this long was a success, so the back-off starts again. */
-const STEADY = 10 * SECOND
+/** Between tries to move a relayed session to a direct connection. */
+const LONGEST_UPGRADE_RETRY = MINUTE
+/** How long a session that is no longer needed stays, so that its successor is up before it goes. */
+const SURPLUS_FOR = 30 * SECOND
 
 export interface DialerParts {
   env: Environment
@@ -21,25 +27,42 @@ export interface DialerParts {
   hub: SyncHub
   /** Opens a wire for the room and hands it to the hub. It resolves when that wire has ended. */
   connect(room: Room, contact: Contact): Promise<void>
+  /** The devices that a relay or the local network says are online. */
+  found?(room: Room): Contact[]
   attempted(): void
 }
 
-interface Target extends Attempt {
-  failures: number
+interface Try {
+  backoff: Backoff
   due: number
+  /** From the dial until its wire ends. */
   busy: boolean
 }
 
-/** Keeps each room connected to its members, redialling for ever. It dials only what a link or the room names. */
+interface Target extends Contact {
+  failure?: string
+  dial: Try
+  upgrade: Try
+  /** Since when its session has not been needed. */
+  surplus?: number
+}
+
+/** Keeps each room connected to its members, redialling for ever, and moves relayed sessions to direct connections. */
 export class Dialer {
   readonly #targets = new Map<Room, Map<DeviceId, Target>>()
   readonly #alarm: Alarm
   #running = false
 
   constructor(private readonly parts: DialerParts) {
+    const seen = new WeakSet<Session>()
     this.#alarm = new Alarm(parts.env.clock, () => this.#dialDue())
     parts.rooms.dropped.on(room => this.#targets.delete(room))
     parts.hub.ended.on(({ room }) => this.review(room))
+    parts.hub.changed.on(session => {
+      if (seen.has(session) || !this.#running) return
+      seen.add(session)
+      this.#alarm.reset(0)
+    })
   }
 
   start(): void {
@@ -53,73 +76,103 @@ export class Dialer {
   }
 
   attempts(room: Room): Attempt[] {
-    return [...(this.#targets.get(room)?.values() ?? [])].filter(({ device }) => !this.parts.hub.session(room, device))
+    return this.#chosen(room)
+      .filter(({ device }) => !this.parts.hub.session(room, device))
+      .map(({ device, addresses, failure }) => ({ device, addresses, failure }))
   }
 
-  hurry(room: Room): void {
-    for (const target of this.#targets.get(room)?.values() ?? []) Object.assign(target, { due: 0, failure: undefined })
+  /** Forgets the failures of the room's devices, or of one, and dials now. */
+  hurry(room: Room, device?: DeviceId): void {
     this.review(room)
+    for (const target of this.#targets.get(room)?.values() ?? []) {
+      if (device === undefined || target.device === device) startAfresh(target)
+    }
   }
 
   /** Call it when the room's members, their addresses or its listing may have changed. */
   review(room: Room): void {
-    if (!this.#running || this.parts.rooms.get(room.id) !== room) return
+    const { env, own, rooms, found } = this.parts
+    if (!this.#running || rooms.get(room.id) !== room) return
     const known = this.#targets.get(room)
     const targets = new Map<DeviceId, Target>()
-    for (const [device, addresses] of this.#wanted(room)) {
-      const target = known?.get(device) ?? { device, addresses, failures: 0, due: 0, busy: false }
-      if (String(target.addresses) !== String(addresses)) Object.assign(target, { addresses, failures: 0, due: 0 })
-      targets.set(device, target)
+    const fresh = (longest: number): Try => ({ backoff: new Backoff(env, longest), due: 0, busy: false })
+    for (const [device, addresses] of wantedContacts(room, rooms.listing(room), found?.(room) ?? [])) {
+      if (device === own) continue
+      const target = known?.get(device) ?? {
+        device,
+        addresses,
+        dial: fresh(LONGEST_RETRY),
+        upgrade: fresh(LONGEST_UPGRADE_RETRY),
+      }
+      if (addresses.some(address => !target.addresses.includes(address))) startAfresh(target)
+      targets.set(device, Object.assign(target, { addresses }))
     }
     this.#targets.set(room, targets)
     this.#alarm.reset(0)
   }
 
-  #wanted(room: Room): Map<DeviceId, string[]> {
-    const { stage, ticket } = this.parts.rooms.listing(room)
-    const wanted = new Map<DeviceId, string[]>()
-    if (stage === 'ended') return wanted
-    for (const { device, addresses } of memberContacts(room)) if (addresses.length > 0) wanted.set(device, addresses)
-    // The link's addresses serve until the room itself has some for that device, or shows that it is no member's.
-    for (const { device, addresses } of ticket?.contacts ?? []) {
-      const seat = room.roster.seatOf(device)
-      const gone = stage === 'member' && seat && !room.roster.members.get(seat.person)?.devices.has(device)
-      if (gone || (stage === 'member' && wanted.has(device))) continue
-      wanted.set(device, [...new Set([...addresses, ...(wanted.get(device) ?? [])])])
-    }
-    wanted.delete(this.parts.own)
-    return wanted
+  /** The neighbours, the steward, whom locks are asked of, and whoever the link of a join names. */
+  #chosen(room: Room): Target[] {
+    const { own, rooms, hub } = this.parts
+    const targets = this.#targets.get(room) ?? new Map<DeviceId, Target>()
+    const { charter } = room.authority
+    const { stage, ticket } = rooms.listing(room)
+    const hasFailed = (device: DeviceId): boolean => !!targets.get(device)?.failure && !hub.session(room, device)
+    const chosen = neighbours(own, [...targets.keys()], hasFailed)
+    if (charter) chosen.add(currentTerm(charter).steward)
+    if (stage === 'joining') for (const { device } of ticket?.contacts ?? []) chosen.add(device)
+    return [...targets.values()].filter(({ device }) => chosen.has(device))
   }
 
   #dialDue(): void {
-    const now = this.parts.env.clock.now()
+    const { env, hub } = this.parts
+    const now = env.clock.now()
     let wait = Number.POSITIVE_INFINITY
+    const isDue = (due: number, longest: number): boolean => {
+      // A clock that was set back must not put anything off for hours.
+      if (due <= now || due > now + 2 * longest) return true
+      wait = Math.min(wait, due - now)
+      return false
+    }
+    const mayTry = ({ busy, due, backoff }: Try): boolean => !busy && isDue(due, backoff.longest)
     for (const [room, targets] of this.#targets) {
+      const chosen = new Set(this.#chosen(room))
       for (const target of targets.values()) {
-        if (target.busy || this.parts.hub.session(room, target.device)) continue
-        // A clock that was set back must not put a try off for hours.
-        if (target.due <= now || target.due > now + 2 * LONGEST_RETRY) void this.#dial(room, target)
-        else wait = Math.min(wait, target.due - now)
+        const session = hub.session(room, target.device)
+        const direct = target.addresses.filter(address => !isCircuit(address))
+        target.surplus = session?.initiator && !chosen.has(target) ? (target.surplus ?? now) : undefined
+        if (target.surplus !== undefined) {
+          if (isDue(target.surplus + SURPLUS_FOR, SURPLUS_FOR)) session?.close('the room has enough connections')
+        } else if (!session) {
+          if (chosen.has(target) && mayTry(target.dial)) void this.#try(room, target, target.dial, target.addresses)
+        } else if (session.path.kind === 'relay' && direct.length > 0 && mayTry(target.upgrade)) {
+          void this.#try(room, target, target.upgrade, direct)
+        }
       }
     }
     if (wait < Number.POSITIVE_INFINITY) this.#alarm.set(wait)
   }
 
-  async #dial(room: Room, target: Target): Promise<void> {
-    const { clock, random } = this.parts.env
+  async #try(room: Room, target: Target, attempt: Try, addresses: string[]): Promise<void> {
+    const { clock } = this.parts.env
     const began = clock.now()
-    target.busy = true
-    try {
-      await this.parts.connect(room, target)
-      target.failure = 'it closed the connection'
-      if (clock.now() - began > STEADY) target.failures = 0
-    } catch (error) {
-      target.failure = messageOf(error)
+    Object.assign(attempt, { busy: true, due: began })
+    const failure = await this.parts.connect(room, { device: target.device, addresses }).then(() => undefined, causeOf)
+    attempt.busy = false
+    // If something changed during a dial, its failure says nothing of how things are now.
+    if (!failure || attempt.due !== 0) {
+      if (attempt === target.dial) target.failure = failure ?? 'it closed the connection'
+      attempt.due = clock.now() + attempt.backoff.after(clock.now() - began, !failure)
     }
-    const jitter = 0.75 + (random(1)[0] as number) / 512
-    target.due = clock.now() + Math.min(LONGEST_RETRY, FIRST_RETRY * 2 ** target.failures++) * jitter
-    target.busy = false
     this.parts.attempted()
     if (this.#running) this.#alarm.reset(0)
+  }
+}
+
+function startAfresh(target: Target): void {
+  target.failure = undefined
+  for (const attempt of [target.dial, target.upgrade]) {
+    attempt.due = 0
+    attempt.backoff.reset()
   }
 }

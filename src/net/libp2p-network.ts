@@ -1,8 +1,8 @@
-import type { Connection, Libp2p, Stream } from '@libp2p/interface'
-import { multiaddr } from '@multiformats/multiaddr'
+import type { Connection, Stream } from '@libp2p/interface'
 import type { Contact } from '../authority/link-text.ts'
 import { SECOND } from '../base/clock.ts'
 import type { Environment } from '../base/environment.ts'
+import type { DeviceId } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Room } from '../room/room.ts'
@@ -10,19 +10,24 @@ import type { Rooms } from '../room/rooms.ts'
 import { Records } from '../store/records.ts'
 import type { Store } from '../store/store.ts'
 import type { SyncHub } from '../sync/hub.ts'
+import { Connector } from './connector.ts'
 import { Dialer } from './dialer.ts'
-import { announcedAddress, cannotListen, isMultiaddr, settlePorts } from './listening.ts'
-import type { Attempt, Network } from './network.ts'
-import { createNode } from './node.ts'
-import { deviceOf, peerIdOf } from './peer-ids.ts'
+import { Discovery } from './discovery.ts'
+import { announcedAddress, cannotListen, isCircuit, settlePorts } from './listening.ts'
+import type { Attempt, Network, RelayState } from './network.ts'
+import { addressesOfNode, createNode, type Node } from './node.ts'
+import { deviceOf } from './peer-ids.ts'
+import { closeUnused, dropDead } from './pruning.ts'
 import { carry, pathOf } from './stream-wire.ts'
+import { watchSurroundings } from './surroundings.ts'
 import { keepInTouch } from './upkeep.ts'
 
 export const SYNC_PROTOCOL = '/roomd/sync/1'
 
 /** There is one stream for each room that two daemons share. */
-const STREAMS = { maxInboundStreams: 512, maxOutboundStreams: 512, runOnLimitedConnection: true }
-const DIAL_WITHIN = 15 * SECOND
+const STREAMS = { maxInboundStreams: 512, maxOutboundStreams: 512 }
+const OPEN_WITHIN = 10 * SECOND
+const MAX_CONNECTIONS = 512
 
 export interface NetworkParts {
   env: Environment
@@ -30,16 +35,17 @@ export interface NetworkParts {
   store: Store
   rooms: Rooms
   sync: SyncHub
-  settings: { listen: string[]; announce: string[] }
+  settings: { listen: string[]; announce: string[]; relay: string[]; lan: boolean }
 }
-
-const isLoopback = (address: string): boolean => /^\/(ip4\/127\.|ip6\/::1\/)/.test(address)
 
 /** Carries the hub's sessions over libp2p. */
 export class Libp2pNetwork implements Network {
   readonly changed = new Signal()
   readonly #dialer: Dialer
-  #node?: Libp2p
+  readonly #cleanUps: (() => unknown)[] = []
+  #node?: Node
+  #discovery?: Discovery
+  #connector?: Connector
 
   constructor(private readonly parts: NetworkParts) {
     const { env, identity, rooms, sync } = parts
@@ -49,66 +55,104 @@ export class Libp2pNetwork implements Network {
       own: identity.device.id,
       hub: sync,
       connect: (room, contact) => this.#connect(room, contact),
+      found: room => this.#discovery?.found(room) ?? [],
       attempted: () => this.changed.emit(),
     })
   }
 
   async start(): Promise<void> {
-    const { env, identity, store, rooms, settings } = this.parts
-    const records = new Records<Record<string, number>>(store, 'net/')
-    const picked = { ...records.get('ports') }
-    const listen = await settlePorts(settings.listen, picked)
-    if (JSON.stringify(picked) !== JSON.stringify(records.get('ports') ?? {})) await records.set('ports', picked)
-    const node = await createNode({
-      seed: identity.device.seed(),
-      listen,
-      announce: settings.announce.map(announcedAddress),
-    })
-    this.#node = node
-    await node.handle(SYNC_PROTOCOL, (stream, connection) => void this.#carry(stream, connection), STREAMS)
-    try {
-      await node.start()
-    } catch (error) {
-      throw cannotListen(listen.join(', '), error, '--listen or ROOMD_LISTEN')
-    }
-    node.addEventListener('self:peer:update', () => this.changed.emit())
-    keepInTouch({ env, rooms, own: identity.device.id, network: this, dialer: this.#dialer })
+    const { env, identity, rooms, settings } = this.parts
+    const own = identity.device.id
+    const node = await this.#listen()
+    const discovery = new Discovery({ env, own, node, rooms, settings, changed: (...what) => this.#onFound(...what) })
+    const connector = new Connector(node.libp2p, (address, peer, signal) =>
+      isCircuit(address) ? discovery.dial(address, peer, signal) : node.dial(`${address}/p2p/${peer}`, signal),
+    )
+    this.#discovery = discovery
+    this.#connector = connector
+    this.#cleanUps.push(
+      closeUnused(node.libp2p),
+      watchSurroundings(env.clock, () => void this.#recover(node)),
+      () => connector.abort(),
+      () => discovery.stop(),
+    )
+    await discovery.start()
+    const relays = identity.personKey ? settings.relay : []
+    keepInTouch({ env, rooms, own, relays, network: this, dialer: this.#dialer })
   }
 
   async stop(): Promise<void> {
     this.#dialer.stop()
-    await this.#node?.stop()
+    for (const cleanUp of this.#cleanUps.splice(0)) await cleanUp()
+    this.#discovery = undefined
+    await this.#node?.libp2p.stop()
   }
 
   /** With the peer id, as libp2p tools take them. */
   fullAddresses(): string[] {
-    return this.addresses().map(address => `${address}/p2p/${this.#node?.peerId}`)
+    return this.addresses().map(address => `${address}/p2p/${this.#node?.libp2p.peerId}`)
   }
 
   addresses(): string[] {
-    const all = (this.#node?.getMultiaddrs() ?? []).map(address => address.toString().replace(/\/p2p\/[^/]+$/, ''))
-    return [...new Set(all)].sort((a, b) => Number(isLoopback(a)) - Number(isLoopback(b)))
+    return this.#node ? addressesOfNode(this.#node) : []
+  }
+
+  relays(room?: Room): RelayState[] {
+    return this.#discovery?.relays(room) ?? []
   }
 
   attempts(room: Room): Attempt[] {
-    return this.#dialer.attempts(room)
+    return [...this.#dialer.attempts(room), ...(this.#discovery?.attempts(room) ?? [])]
   }
 
   hurry(room: Room): void {
+    this.#discovery?.hurry(room)
     this.#dialer.hurry(room)
   }
 
-  async #connect(room: Room, { device, addresses }: Contact): Promise<void> {
-    const peer = peerIdOf(device)
-    const targets = addresses.map(address => `${address}/p2p/${peer}`).filter(isMultiaddr)
-    if (!this.#node || targets.length === 0) throw new Error('it has no address')
-    const signal = AbortSignal.timeout(DIAL_WITHIN)
-    const connection = await this.#node.dial(
-      targets.map(target => multiaddr(target)),
-      { signal },
-    )
-    if (!connection.remotePeer.equals(peer)) throw new Error('another daemon answers at its address')
-    await this.#carry(await connection.newStream(SYNC_PROTOCOL, { signal, ...STREAMS }), connection, room)
+  async #listen(): Promise<Node> {
+    const { identity, store, settings } = this.parts
+    const records = new Records<Record<string, number>>(store, 'net/')
+    const picked = { ...records.get('ports') }
+    const listen = await settlePorts(settings.listen, picked)
+    if (JSON.stringify(picked) !== JSON.stringify(records.get('ports') ?? {})) await records.set('ports', picked)
+    const announce = settings.announce.map(announcedAddress)
+    this.#node = await createNode({ seed: identity.device.seed(), listen, announce, maxConnections: MAX_CONNECTIONS })
+    const { libp2p } = this.#node
+    await libp2p.handle(SYNC_PROTOCOL, (stream, connection) => void this.#carry(stream, connection), STREAMS)
+    try {
+      await libp2p.start()
+    } catch (error) {
+      throw cannotListen(listen.join(', '), error, '--listen or ROOMD_LISTEN')
+    }
+    return this.#node
+  }
+
+  #onFound(room?: Room, arrived?: DeviceId): void {
+    if (room && arrived) this.#dialer.hurry(room, arrived)
+    else for (const each of room ? [room] : this.parts.rooms.all()) this.#dialer.review(each)
+    this.changed.emit()
+  }
+
+  /** After sleep or a change of network, any connection may be dead and any address worth another try. */
+  async #recover({ libp2p }: Node): Promise<void> {
+    this.parts.env.log.info({}, 'the machine woke or changed network')
+    this.changed.emit()
+    this.#discovery?.hurry()
+    for (const room of this.parts.rooms.all()) this.#dialer.hurry(room)
+    this.#connector?.abort()
+    await dropDead(libp2p)
+  }
+
+  async #connect(room: Room, contact: Contact): Promise<void> {
+    const connection = await (this.#connector as Connector).connect(contact)
+    const signal = AbortSignal.timeout(OPEN_WITHIN)
+    const stream = await connection.newStream(SYNC_PROTOCOL, { signal, ...STREAMS }).catch((error: Error) => {
+      // The next try must not pick the same dead connection.
+      if (signal.aborted) connection.abort(error)
+      throw error
+    })
+    await this.#carry(stream, connection, room)
   }
 
   async #carry(stream: Stream, connection: Connection, room?: Room): Promise<void> {

@@ -1,5 +1,5 @@
 import net from 'node:net'
-import { multiaddr } from '@multiformats/multiaddr'
+import { type Multiaddr, multiaddr } from '@multiformats/multiaddr'
 import { codeOf, messageOf, RoomdError } from '../base/errors.ts'
 
 const TCP_ADDRESS = /^\/ip[46]\/([^/]+)\/tcp\/(\d+)(\/ws)?$/
@@ -59,19 +59,44 @@ export function isMultiaddr(text: string): boolean {
   }
 }
 
-/** Reads an `announce` setting: a multiaddr, or a ws:// or wss:// URL. */
-export function announcedAddress(text: string): string {
-  if (isMultiaddr(text)) return text
+export const isLoopback = (address: string): boolean => /^\/(ip4\/127\.|ip6\/::1\/)/.test(address)
+
+export const withoutPeerId = (address: string): string => address.replace(/\/p2p\/\w+$/, '')
+
+export const isCircuit = (address: string): boolean => address.includes('/p2p-circuit')
+
+const DIALABLE =
+  /^\/(ip[46]|dns[46]?)\/([^/]+)\/tcp\/(\d+)(?:(\/ws|\/wss|\/tls\/ws)(?:\/http-path\/([^/]+))?)?(?:\/p2p\/\w+)?$/
+
+/** A host and a port, for TCP or WebSockets. Other members name addresses, and must not name a local socket file. */
+export const isDialable = (address: string): boolean => DIALABLE.test(address) && isMultiaddr(address)
+
+/** Undefined for an address that is not a WebSocket's. */
+export function webSocketUrl(address: Multiaddr): string | undefined {
+  const [, family, host, port, protocol, path = ''] = DIALABLE.exec(address.toString()) ?? []
+  const origin = `${protocol === '/ws' ? 'ws' : 'wss'}://${family === 'ip6' ? `[${host}]` : host}:${port}`
+  return protocol && `${origin}/${decodeURIComponent(path)}`
+}
+
+/** Reads a multiaddr, or a ws:// or wss:// URL, as a multiaddr that can be dialled. */
+export function readAddress(text: string): string | undefined {
+  if (isDialable(text)) return text
   const url = URL.canParse(text) ? new URL(text) : undefined
-  if (url?.protocol !== 'ws:' && url?.protocol !== 'wss:') {
-    throw new RoomdError(
-      'invalid_input',
-      `Cannot announce "${text}". Give wss://host, or an address like /ip4/203.0.113.7/tcp/4001.`,
-    )
-  }
+  if (url?.protocol !== 'ws:' && url?.protocol !== 'wss:') return undefined
   const host = url.hostname.replace(/^\[|\]$/g, '')
   const family = net.isIP(host) ? `ip${net.isIP(host)}` : 'dns'
   const secure = url.protocol === 'wss:'
   const path = url.pathname === '/' ? '' : `/http-path/${encodeURIComponent(url.pathname.slice(1))}`
-  return `/${family}/${host}/tcp/${url.port || (secure ? 443 : 80)}${secure ? '/tls' : ''}/ws${path}`
+  const address = `/${family}/${host}/tcp/${url.port || (secure ? 443 : 80)}${secure ? '/tls' : ''}/ws${path}`
+  return isDialable(address) ? address : undefined
+}
+
+/** Reads an `announce` setting, without any peer id. */
+export function announcedAddress(text: string): string {
+  const address = readAddress(text)
+  if (address) return withoutPeerId(address)
+  throw new RoomdError(
+    'invalid_input',
+    `Cannot announce "${text}". Give wss://host, or an address like /ip4/203.0.113.7/tcp/4001.`,
+  )
 }

@@ -1,6 +1,7 @@
 import { publicKeyFromRaw } from '@libp2p/crypto/keys'
 import type { PeerId } from '@libp2p/interface'
-import { peerIdFromPublicKey } from '@libp2p/peer-id'
+import { peerIdFromPublicKey, peerIdFromString } from '@libp2p/peer-id'
+import { base58 } from '@scure/base'
 import { type DeviceId, fromHex, toHex } from '../base/ids.ts'
 
 /** A device's key is also its libp2p identity. */
@@ -9,3 +10,6 @@ export const peerIdOf = (device: DeviceId): PeerId => peerIdFromPublicKey(public
 /** Undefined for a peer with another type of key, which is no device. */
 export const deviceOf = (peer: PeerId): DeviceId | undefined =>
   peer.type === 'Ed25519' ? toHex<DeviceId>(peer.publicKey.raw) : undefined
+
+/** From the multihash that a circuit's messages carry. It throws for junk. */
+export const peerIdOfBytes = (bytes: Uint8Array): PeerId => peerIdFromString(base58.encode(bytes))

@@ -1,3 +1,4 @@
+import type { ActDraft } from '../authority/acts.ts'
 import { isClosed } from '../authority/charter.ts'
 import type { Environment } from '../base/environment.ts'
 import { messageOf } from '../base/errors.ts'
@@ -7,6 +8,7 @@ import type { Rooms } from '../room/rooms.ts'
 import { addressesKind, addressesOf, MAX_ADDRESSES } from './address-book.ts'
 import type { Dialer } from './dialer.ts'
 import type { Network } from './network.ts'
+import { adoptRelays } from './room-relays.ts'
 
 export interface UpkeepParts {
   env: Environment
@@ -14,10 +16,12 @@ export interface UpkeepParts {
   rooms: Rooms
   network: Network
   dialer: Dialer
+  /** The configured relays, on the device that signs for its person's rooms. */
+  relays?: readonly string[]
 }
 
 /** Tells each room where this daemon is, and the dialer where the others are. Call it once the daemon listens. */
-export function keepInTouch({ env, own, rooms, network, dialer }: UpkeepParts): void {
+export function keepInTouch({ env, own, rooms, network, dialer, relays = [] }: UpkeepParts): void {
   const publish = (room: Room): void => {
     const plan = (): ReturnType<typeof addressesKind.draft>[] => {
       const { me } = room
@@ -31,6 +35,14 @@ export function keepInTouch({ env, own, rooms, network, dialer }: UpkeepParts): 
       .write(plan, addressesKind.name)
       .catch(error => env.log.warn({ error: messageOf(error) }, 'addresses were not published'))
   }
+  const adopt = (room: Room): void => {
+    const plan = (): ActDraft[] =>
+      room.me?.role === 'owner' && !room.authority.unreadable ? adoptRelays(room, relays) : []
+    if (plan().length === 0) return
+    room
+      .write(plan, 'relays')
+      .catch(error => env.log.warn({ error: messageOf(error) }, 'a room did not take the relays'))
+  }
   const refresh = (room: Room): void => {
     publish(room)
     dialer.review(room)
@@ -39,6 +51,7 @@ export function keepInTouch({ env, own, rooms, network, dialer }: UpkeepParts): 
     room.governed.on(() => refresh(room))
     // Not `refresh`: two copies of one home would overwrite each other's addresses for ever.
     room.noticed.on(({ entry }) => entry.kind === addressesKind.name && dialer.review(room))
+    adopt(room)
     refresh(room)
   }
   let published = String(network.addresses())

@@ -242,7 +242,9 @@ export class Session implements Source {
       this.#shown = listing
       this.send({ t: 'card', card: ownCard(identity, this.room, listing) })
     }
-    if (verdict !== this.#said) {
+    // A caller always shows its card. A refusal sent before that would be taken for the answer to it.
+    const premature = verdict === 'pending' && !this.initiator && !this.card && !this.#said
+    if (verdict !== this.#said && !premature) {
       this.#said = verdict
       this.#restart()
       this.send({ t: 'door', verdict })

@@ -29,6 +29,10 @@ export class MemoryNetwork {
     return this.dialer.attempts(room)
   }
 
+  relays() {
+    return []
+  }
+
   hurry(room) {
     this.dialer.hurry(room)
   }

@@ -6,11 +6,13 @@ import { startCommand, statusCommand, stopCommand } from './lifecycle.ts'
 import { lockCommands } from './lock.ts'
 import { mcpCommand } from './mcp.ts'
 import { outcomeCommand } from './outcome.ts'
+import { relayCommand } from './relay.ts'
 import { tailCommand } from './tail.ts'
 
 /** The commands that are more than one operation. The rest come from the operations' definitions. */
 export const COMMANDS: readonly CommandDefinition[] = [
   daemonCommand,
+  relayCommand,
   startCommand,
   stopCommand,
   statusCommand,

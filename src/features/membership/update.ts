@@ -4,12 +4,12 @@ import { openLinkKey } from '../../authority/seat.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { KIB, line, roomId, text } from '../../host/fields.ts'
 import { defineAction } from '../../host/operation.ts'
+import { checkRelay, MAX_RELAYS, withoutToken } from '../../net/relay-address.ts'
 import type { Room } from '../../room/room.ts'
 import { openingAct } from '../rooms/links.ts'
 import { revokeLinks, unrevokedLinks } from './cuts.ts'
 import { assertOpen, governedOpenRoom } from './guards.ts'
 
-const MAX_RELAYS = 8
 const MAX_ATTACHMENT_BYTES = 25 * KIB * KIB
 
 /** Null puts a limit back to its default. */
@@ -65,7 +65,11 @@ export const update = defineAction({
   },
   async run(call, { room_id, open, limits, ...given }) {
     const room = governedOpenRoom(call, room_id)
-    const body = { ...given, limits: limits as Record<string, number | null> | undefined }
+    const body = {
+      ...given,
+      relays: given.relays?.map(checkRelay),
+      limits: limits as Record<string, number | null> | undefined,
+    }
     const changes = Object.values(body).some(value => value !== undefined)
     if (!changes && open === undefined) {
       throw new RoomdError(
@@ -83,7 +87,7 @@ export const update = defineAction({
       display_name: name,
       description,
       discussions,
-      relays: [...relays],
+      relays: relays.map(withoutToken),
       limits: { ...room.charter.limits },
       open: openLinks(room).length > 0,
     }

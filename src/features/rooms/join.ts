@@ -45,11 +45,12 @@ function ticketFor(call: Call, target: Target): Ticket {
 
 function unreachable(call: Call, room: Room): RoomdError {
   const tried = call.host.network.attempts(room).map(({ addresses, failure }) => ({ addresses, failure }))
-  return new RoomdError(
-    'room_unreachable',
-    'No member of this room could be reached. Ask one to start their daemon and try again; across networks, the room needs a relay.',
-    { tried },
-  )
+  const relays = call.host.network.relays(room)
+  const down = relays.every(({ failure }) => failure) ? relays[0] : undefined
+  const advice = down
+    ? `Its relay is out of use: ${down.failure}. Tell the room's owner, and try again.`
+    : `Ask one to start their daemon and try again${relays.length > 0 ? '' : '; across networks, the room needs a relay'}.`
+  return new RoomdError('room_unreachable', `No member of this room could be reached. ${advice}`, { tried })
 }
 
 /** The person's half of a join. It says whether they are a member by the time that the call must answer. */
@@ -121,6 +122,39 @@ function readTarget(call: Call, text: string): Target {
   }
 }
 
+/** Makes the person a member, unless they are one. `apply` stores what is to happen once they are admitted. */
+export async function joinAsMember(
+  call: Call,
+  text: string,
+  apply: (room: Room) => Promise<void>,
+): Promise<{ room: Room; joined: boolean; caughtUp: boolean }> {
+  const { host } = call
+  const { clock } = host.env
+  const deadline = clock.now() + host.settings.max_wait_seconds * SECOND
+  const secondsLeft = (): number => (deadline - clock.now()) / SECOND
+  const target = readTarget(call, text)
+  const held = host.rooms.get(target.room)
+  if (held && host.isMemberRoom(held)) return { room: held, joined: true, caughtUp: true }
+  if (held === host.privateRoom) throw linkInvalid('is not for a shared room')
+  const byLink = 'secret' in target
+  if (byLink && target.expires !== null && target.expires <= clock.now())
+    throw linkInvalid(`expired at ${isoTime(target.expires)}`)
+  const known = held && host.rooms.listing(held).stage === 'joining' ? host.rooms.listing(held).ticket : undefined
+  const room = await host.rooms.list(target.room, {
+    stage: 'joining',
+    ticket: !byLink && known ? known : ticketFor(call, target),
+  })
+  await apply(room)
+  if (await joinAsPerson(call, room, secondsLeft))
+    return { room, joined: true, caughtUp: await catchUp(call, room, secondsLeft()) }
+  if (byLink && !known && host.sync.sessions(room).length === 0) {
+    const error = unreachable(call, room)
+    await host.dropRoom(room)
+    throw error
+  }
+  return { room, joined: false, caughtUp: false }
+}
+
 export const roomJoin = defineTool({
   name: 'room_join',
   description:
@@ -140,38 +174,17 @@ export const roomJoin = defineTool({
     examples: ['join roomd:aeaj…', 'join roomd:aeaj… --name Codex --capability code.edit'],
   },
   async run(call, { room: text, capabilities, share_history = false }) {
-    const { host } = call
-    const { clock } = host.env
-    const deadline = clock.now() + host.settings.max_wait_seconds * SECOND
-    const secondsLeft = (): number => (deadline - clock.now()) / SECOND
-    const target = readTarget(call, text)
-    const held = host.rooms.get(target.room)
-    if (held && host.isMemberRoom(held)) return joinAsAgent(call, held, capabilities)
-    if (held === host.privateRoom) throw linkInvalid('is not for a shared room')
-    const byLink = 'secret' in target
-    if (byLink && target.expires !== null && target.expires <= clock.now())
-      throw linkInvalid(`expired at ${isoTime(target.expires)}`)
-    const known = held && host.rooms.listing(held).stage === 'joining' ? host.rooms.listing(held).ticket : undefined
-    const room = await host.rooms.list(target.room, {
-      stage: 'joining',
-      ticket: !byLink && known ? known : ticketFor(call, target),
-    })
-    await applicantsOf(room).set(call.agent, { capabilities: capabilities ?? [], human: call.byPerson, share_history })
-    if (await joinAsPerson(call, room, secondsLeft)) {
-      const caughtUp = await catchUp(call, room, secondsLeft())
-      return { ...(await joinAsAgent(call, room, capabilities)), ...(!caughtUp && { catching_up: true }) }
-    }
-    if (byLink && !known && host.sync.sessions(room).length === 0) {
-      const error = unreachable(call, room)
-      await host.dropRoom(room)
-      throw error
-    }
+    const applicant = { capabilities: capabilities ?? [], human: call.byPerson, share_history }
+    const { room, joined, caughtUp } = await joinAsMember(call, text, room =>
+      applicantsOf(room).set(call.agent, applicant),
+    )
+    if (joined) return { ...(await joinAsAgent(call, room, capabilities)), ...(!caughtUp && { catching_up: true }) }
     return {
       status: 'pending' as const,
       room_id: room.id,
       participant_id: call.author.id,
       waiting_for: "the room's owner",
-      next: 'The daemon keeps trying, and your inbox will say when you are admitted.',
+      next: `The daemon keeps trying, and your inbox will say when you are admitted.${call.host.sync.sessions(room).length > 0 ? '' : ' No member has been reached yet: "roomd doctor" says why.'}`,
     }
   },
   show: ({ status, room_id, briefing, catching_up }) =>

@@ -90,7 +90,10 @@ export async function issueLink(
     }
   }
   const [{ id }] = (await call.enact(room, plan)) as [Entry]
-  const ways = { contacts: contactsFor(host, room), relays: room.charter.relays }
+  const ways = {
+    contacts: contactsFor(host, room),
+    relays: [...new Set([...room.charter.relays, ...host.settings.relay])],
+  }
   const link = formatLink({ room: room.id, secret, link: id, expires, ...ways })
   return {
     link,
@@ -99,7 +102,7 @@ export async function issueLink(
     expires_at: isoTime(expires),
     max_uses: uses ?? null,
     exposes: exposureOf(room),
-    ...reachOf(ways),
+    ...reachOf(ways, host.network.relays()),
   }
 }
 

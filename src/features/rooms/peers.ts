@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
 import type { Host } from '../../host/host.ts'
+import { isKeeper } from '../../net/keepers.ts'
 import type { Room } from '../../room/room.ts'
 
 export const peerOutput = z.object({
@@ -8,6 +9,7 @@ export const peerOutput = z.object({
   device_name: z.string(),
   member_id: z.string(),
   name: z.string(),
+  keeper: z.boolean(),
   /** `member` when another member passes its entries on; null when it is offline. */
   path: z.enum(['direct', 'relay', 'member']).nullable(),
   address: z.string().nullable(),
@@ -35,6 +37,7 @@ export function showPeers({ sync, network, sightings, identity }: Host, room: Ro
         device_name: deviceName,
         member_id: person,
         name,
+        keeper: isKeeper(room, device),
         path: path?.kind ?? (present.has(device) ? 'member' : null),
         address: path?.address ?? null,
         last_seen: seen === undefined ? null : isoTime(seen),

@@ -2,19 +2,43 @@ import { isPrivate } from '@libp2p/utils'
 import { multiaddr } from '@multiformats/multiaddr'
 import { z } from 'zod'
 import type { Invitation } from '../../authority/link-text.ts'
-import { isMultiaddr } from '../../net/listening.ts'
+import { isDialable, isLoopback, withoutPeerId } from '../../net/listening.ts'
+import type { RelayState } from '../../net/network.ts'
+import { parseRelay } from '../../net/relay-address.ts'
 
 export const reachOutput = z.object({ reach: z.enum(['relay', 'direct', 'local']), warning: z.string().optional() })
 
-const FIX = 'For anyone elsewhere, give the room a relay or set a public address with "roomd config set announce".'
+const FIX =
+  'For anyone elsewhere, use a relay ("roomd config set relay ADDRESS") or set a public address with "roomd config set announce".'
+
+export const isPublic = (address: string): boolean => isDialable(address) && !isPrivate(multiaddr(address))
+
+const confinedTo = (addresses: readonly string[]): string => (addresses.every(isLoopback) ? 'machine' : 'network')
+
+function relayWarning(relays: readonly string[], states: readonly RelayState[]): string | undefined {
+  const stateOf = (relay: string): RelayState[] => states.filter(({ address }) => address === relay)
+  const isDown = (relay: string): boolean => stateOf(relay).length > 0 && stateOf(relay).every(({ failure }) => failure)
+  const usable = relays.filter(relay => !isDown(relay))
+  if (usable.some(isPublic)) return undefined
+  if (usable.length > 0)
+    return `The relay has no public address, so this link works only on this ${confinedTo(usable)}.`
+  const [{ address, failure }] = stateOf(relays[0] as string) as [RelayState]
+  return `The relay at ${withoutPeerId(address)} is out of use (${failure}), so others may not get through. Run "roomd doctor".`
+}
 
 /** Who can get through with a link that carries these addresses. */
-export function reachOf({ contacts, relays }: Pick<Invitation, 'contacts' | 'relays'>): z.infer<typeof reachOutput> {
-  if (relays.length > 0) return { reach: 'relay' }
-  const addresses = contacts.flatMap(({ addresses }) => addresses).filter(isMultiaddr)
-  if (addresses.some(address => !isPrivate(multiaddr(address)))) return { reach: 'direct' }
+export function reachOf(
+  { contacts, relays }: Pick<Invitation, 'contacts' | 'relays'>,
+  states: readonly RelayState[] = [],
+): z.infer<typeof reachOutput> {
+  const addresses = contacts.flatMap(({ addresses }) => addresses).filter(isDialable)
+  const named = relays.flatMap(relay => parseRelay(relay)?.address ?? [])
+  if (named.length > 0) {
+    const warning = addresses.some(isPublic) ? undefined : relayWarning(named, states)
+    return { reach: 'relay', ...(warning && { warning }) }
+  }
+  if (addresses.some(isPublic)) return { reach: 'direct' }
   if (addresses.length === 0)
     return { reach: 'local', warning: `No member listens on any address, so nobody can use this link yet. ${FIX}` }
-  const loopback = addresses.every(address => /^\/(ip4\/127\.|ip6\/::1\/)/.test(address))
-  return { reach: 'local', warning: `This link works only on this ${loopback ? 'machine' : 'network'}. ${FIX}` }
+  return { reach: 'local', warning: `This link works only on this ${confinedTo(addresses)}. ${FIX}` }
 }

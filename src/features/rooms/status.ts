@@ -2,6 +2,8 @@ import { z } from 'zod'
 import { VERSION } from '../../base/version.ts'
 import { defineLocal } from '../../host/operation.ts'
 import { fields, localTime, oneLine, paragraphs, plural, shortId, table } from '../../host/text.ts'
+import { withoutPeerId } from '../../net/listening.ts'
+import { RELAY_STATUSES } from '../../net/network.ts'
 import { peerOutput, showPeers } from './peers.ts'
 
 export const daemonStatus = defineLocal({
@@ -18,6 +20,7 @@ export const daemonStatus = defineLocal({
     member_id: z.string(),
     device_id: z.string(),
     addresses: z.array(z.string()),
+    relays: z.array(z.object({ address: z.string(), status: z.enum(RELAY_STATUSES), failure: z.string().optional() })),
     http: z.string().nullable(),
     rooms: z.array(
       z.object({ room_id: z.string(), display_name: z.string(), undelivered: z.number(), peers: z.array(peerOutput) }),
@@ -32,6 +35,7 @@ export const daemonStatus = defineLocal({
     member_id: host.identity.person,
     device_id: host.identity.device.id,
     addresses: host.network.addresses(),
+    relays: host.network.relays(),
     http: host.http?.origin ?? null,
     rooms: host.memberRooms().map(room => ({
       room_id: room.id,
@@ -40,7 +44,7 @@ export const daemonStatus = defineLocal({
       peers: showPeers(host, room),
     })),
   }),
-  show: ({ version, pid, home, name, addresses, http, rooms }) =>
+  show: ({ version, pid, home, name, addresses, relays, http, rooms }) =>
     paragraphs(
       fields({
         daemon: `running (version ${version}, pid ${pid})`,
@@ -49,6 +53,11 @@ export const daemonStatus = defineLocal({
         listening: addresses.join(' ') || 'nowhere',
         http,
       }),
+      table(
+        ['relay', 'state'],
+        relays.map(({ address, status, failure }) => [withoutPeerId(address), failure ?? status]),
+        '',
+      ),
       ...rooms.map(({ room_id, display_name, undelivered, peers }) =>
         [
           `${oneLine(display_name)} (${shortId(room_id)})${undelivered > 0 ? `: ${plural(undelivered, 'entry', 'entries')} undelivered` : ''}`,
@@ -56,10 +65,10 @@ export const daemonStatus = defineLocal({
             ['peer', 'device', 'path', 'behind', 'detail'],
             peers.map(peer => [
               peer.name,
-              peer.device_name,
+              peer.keeper ? `${peer.device_name} (keeper)` : peer.device_name,
               peer.path ?? 'offline',
               peer.behind,
-              peer.address?.replace(/\/p2p\/\w+$/, '') ?? (peer.last_seen && `seen ${localTime(peer.last_seen)}`),
+              peer.address ? withoutPeerId(peer.address) : peer.last_seen && `seen ${localTime(peer.last_seen)}`,
             ]),
             'No other member yet.',
           ),

@@ -1,0 +1,130 @@
+import { z } from 'zod'
+import { isClosed } from '../../authority/charter.ts'
+import { isAdmitted } from '../../authority/door.ts'
+import type { DeviceId } from '../../base/ids.ts'
+import type { Host } from '../../host/host.ts'
+import { localTime, oneLine, plural } from '../../host/text.ts'
+import { addressesOf } from '../../net/address-book.ts'
+import { isCircuit, isLoopback, withoutPeerId } from '../../net/listening.ts'
+import type { RelayState } from '../../net/network.ts'
+import type { Room } from '../../room/room.ts'
+import { hasKeeper, KEEPER_ADVICE, lastOverlap, NO_OVERLAP } from '../keeper/overlap.ts'
+import { type ShownPeer, showPeers } from '../rooms/peers.ts'
+import { isPublic } from '../rooms/reach.ts'
+
+export const findingOutput = z.object({
+  /** A `problem` keeps something from syncing now. A `warning` may later, or for others. */
+  level: z.enum(['problem', 'warning']),
+  code: z.string(),
+  cause: z.string(),
+  fix: z.string(),
+})
+export type Finding = z.infer<typeof findingOutput>
+
+const problem = (code: string, cause: string, fix: string): Finding => ({ level: 'problem', code, cause, fix })
+const warning = (code: string, cause: string, fix: string): Finding => ({ level: 'warning', code, cause, fix })
+const milder = (finding: Finding): Finding => ({ ...finding, level: 'warning' })
+
+const SET_RELAY = '"roomd config set relay ADDRESS", then "roomd stop" and "roomd start"'
+const NEW_ADDRESS =
+  'Set it with "roomd config set relay", or for a whole room with "roomd room update --use-relay" on its owner\'s machine.'
+
+const RELAY_FIXES: Record<Exclude<RelayState['status'], 'connected'>, string> = {
+  connecting: 'Check that the relay runs, and that this network lets its port through.',
+  unreachable: `Check that the relay runs, and that this network lets its port through; wss:// on port 443 passes most firewalls. If it has moved, get its new address. ${NEW_ADDRESS}`,
+  wrong_token: `Ask its operator for the address that ends in #TOKEN. ${NEW_ADDRESS}`,
+  full: 'Ask its operator to raise --max-connections or --max-registrations, or add a second relay.',
+  not_a_relay: `Use the address that "roomd relay" prints. ${NEW_ADDRESS}`,
+}
+
+export function relayFindings(relays: readonly RelayState[]): Finding[] {
+  return relays.flatMap(({ address, status, failure = 'it has not answered' }) =>
+    status === 'connected'
+      ? []
+      : problem(
+          `relay_${status}`,
+          `The relay at ${withoutPeerId(address)} is out of use: ${failure}.`,
+          RELAY_FIXES[status],
+        ),
+  )
+}
+
+function joiningFindings({ sync, network, rooms, settings }: Host, room: Room): Finding[] {
+  if (sync.sessions(room).length > 0) {
+    const fix = 'Ask the owner to come online and run "roomd member approve", or to send a link.'
+    return [problem('awaiting_approval', "The join waits for the room's owner.", fix)]
+  }
+  if (network.relays(room).length === 0 && !settings.lan && !rooms.listing(room).ticket?.contacts.length) {
+    const fix = `Join by a link, use the room's relay (${SET_RELAY}), or on one network set lan to true on both machines.`
+    return [problem('nowhere_to_look', 'A room id holds no address, and no relay or LAN discovery is set.', fix)]
+  }
+  const fix = 'Ask a member to start their daemon. Check the room id, and that you both use the same relay.'
+  return [problem('no_member_online', 'No member of the room has been found.', fix)]
+}
+
+/** Why one device has no session with this one. */
+function peerFinding(host: Host, room: Room, { device_id, name, device_name, last_seen, failure }: ShownPeer): Finding {
+  const device = device_id as DeviceId
+  const who = `${oneLine(name, 64)} (${oneLine(device_name, 64)})`
+  const seen = last_seen ? ` It was last seen ${localTime(last_seen)}.` : ''
+  const session = host.sync.session(room, device)
+  if (session?.theirs && !isAdmitted(session.theirs)) {
+    const fix = 'Ask the owner whether you are still a member, and run "roomd doctor" on that machine.'
+    return problem('not_served', `${who} is online, but does not take this device for a member.`, fix)
+  }
+  const tried = host.network.attempts(room).find(attempt => attempt.device === device)
+  if (tried?.addresses.some(isCircuit)) {
+    const cause = `${who} is at the relay, but cannot be reached: ${failure ?? 'it has not answered'}.`
+    return problem('peer_unreachable', cause, 'Run "roomd doctor" on that machine.')
+  }
+  if (host.network.relays(room).some(({ status }) => status === 'connected')) {
+    const fix = 'Ask them to start their daemon. If it runs, "roomd doctor" there says why it is not at the relay.'
+    return problem('peer_offline', `${who} is not at the room's relay.${seen}`, fix)
+  }
+  const addresses = addressesOf(room, device)
+  const relayFix =
+    host.network.relays(room).length > 0 ? 'the relay must work' : "the room needs a relay on its owner's machine"
+  if (addresses.length === 0) {
+    const fix = `Unless it dials this machine, ${relayFix}.`
+    return problem('no_route', `${who} listens on no address, and no relay is in use.${seen}`, fix)
+  }
+  const where = addresses.some(isPublic)
+    ? 'that its port is open'
+    : `that you are on the same ${addresses.every(isLoopback) ? 'machine' : 'network'}; if not, ${relayFix}`
+  const cause = `${who} cannot be reached at ${oneLine(addresses[0] as string)}: ${failure ?? 'it has not answered'}.${seen}`
+  return problem('peer_unreachable', cause, `Check that their daemon runs, and ${where}.`)
+}
+
+function memberFindings(host: Host, room: Room): Finding[] {
+  const { sync, network, sightings, identity, env } = host
+  const peers = showPeers(host, room)
+  const syncing = sync.peers(room).length > 0
+  const missing = peers.filter(({ path }) => path === null).map(peer => peerFinding(host, room, peer))
+  const findings = syncing ? missing.map(milder) : missing
+  const undelivered = sightings.undelivered(room, identity.device.id)
+  if (!syncing && peers.length > 0 && undelivered > 0) {
+    const apart = !hasKeeper(room) && env.clock.now() - lastOverlap(host, room) > NO_OVERLAP
+    const cause = `Only this machine has its latest ${plural(undelivered, 'entry', 'entries')}.`
+    findings.push(warning('undelivered', cause, apart ? KEEPER_ADVICE : 'They go out when a member is reachable.'))
+  }
+  const reachable = [...network.addresses(), ...peers.flatMap(peer => addressesOf(room, peer.device_id as DeviceId))]
+  if (network.relays(room).length === 0 && !reachable.some(isPublic) && !isClosed(room.charter)) {
+    const cause = 'The room has no relay and no public address, so it cannot sync across networks.'
+    findings.push(
+      warning('no_relay', cause, `Start one with "roomd relay" on a server. On the owner's machine, run ${SET_RELAY}.`),
+    )
+  }
+  return findings
+}
+
+/** What keeps a room from syncing, the likeliest cause first. */
+export function roomFindings(host: Host, room: Room): Finding[] {
+  if (room.authority.unreadable) {
+    const cause = "The room's owner has used a newer roomd, and this one cannot follow the room."
+    return [problem('upgrade_needed', cause, 'Upgrade roomd.')]
+  }
+  const relays = host.network.relays(room)
+  const covered = relays.some(({ status }) => status === 'connected')
+  const others = host.rooms.listing(room).stage === 'joining' ? joiningFindings(host, room) : memberFindings(host, room)
+  return [...relayFindings(relays).map(finding => (covered ? milder(finding) : finding)), ...others]
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod'
+import type { Call } from '../../host/call.ts'
+import { defineFeature } from '../../host/feature.ts'
+import { roomId } from '../../host/fields.ts'
+import type { Host } from '../../host/host.ts'
+import { defineLocal } from '../../host/operation.ts'
+import { indent, oneLine, paragraphs, plural, shortId } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { type Finding, findingOutput, relayFindings, roomFindings } from './findings.ts'
+
+/** A little longer than a dial may take. */
+const TRY_FOR_SECONDS = 12
+
+/** Those being joined too, and private memory once it has another device to sync with. */
+const examinedRooms = (host: Host): Room[] =>
+  host.rooms
+    .all()
+    .filter(
+      room =>
+        host.isMemberRoom(room) ||
+        host.rooms.listing(room).stage === 'joining' ||
+        (room === host.privateRoom && (room.me?.devices.size ?? 0) > 1),
+    )
+
+/** Tries everything again, so that what is reported is true now. */
+async function retry(call: Call, rooms: readonly Room[]): Promise<void> {
+  const { network, sync } = call.host
+  for (const room of rooms) network.hurry(room)
+  const tried = (room: Room): boolean =>
+    network.attempts(room).every(({ failure }) => failure) && sync.sessions(room).every(({ theirs }) => theirs)
+  await call.wait(() => rooms.every(tried), [network.changed, sync.changed], TRY_FOR_SECONDS)
+}
+
+const showFindings = (findings: readonly Finding[]): string[] =>
+  findings.map(({ level, cause, fix }) => `${level}: ${cause}\n${indent(`fix: ${fix}`)}`)
+
+const diagnose = defineLocal({
+  name: 'doctor',
+  description: 'Why a room is not syncing, and the fix.',
+  effect: 'read',
+  input: z.object({ room_id: roomId.optional() }),
+  output: z.object({
+    ok: z.boolean(),
+    /** About configured relays that no room below uses. */
+    findings: z.array(findingOutput),
+    rooms: z.array(
+      z.object({
+        room_id: z.string(),
+        display_name: z.string(),
+        syncing_with: z.number(),
+        findings: z.array(findingOutput),
+      }),
+    ),
+  }),
+  cli: {
+    commands: ['doctor'],
+    summary: 'Find out why a room is not syncing',
+    examples: ['doctor', 'doctor --room Checkout'],
+  },
+  async run(call, { room_id }) {
+    const { host } = call
+    const named = examinedRooms(host).filter(({ id }) => id === room_id)
+    const examined = room_id === undefined ? examinedRooms(host) : [named[0] ?? call.findRoom(room_id)]
+    await retry(call, [...examined, host.privateRoom])
+    const rooms = examined.map(room => ({
+      room_id: room.id,
+      display_name: room.authority.charter?.name ?? 'A room being joined',
+      syncing_with: host.sync.present(room).size,
+      findings: roomFindings(host, room),
+    }))
+    const findings = rooms.length > 0 ? [] : relayFindings(host.network.relays(host.privateRoom))
+    const all = [...findings, ...rooms.flatMap(room => room.findings)]
+    return { ok: all.every(({ level }) => level !== 'problem'), findings, rooms }
+  },
+  show: ({ ok, findings, rooms }) =>
+    paragraphs(
+      ...showFindings(findings),
+      ...rooms.map(({ room_id, display_name, syncing_with, findings }) => {
+        const stuck = findings.some(({ level }) => level === 'problem')
+        const state =
+          syncing_with > 0
+            ? `syncing with ${plural(syncing_with, 'device')}`
+            : stuck
+              ? 'not syncing'
+              : 'no other member yet'
+        return [`${oneLine(display_name)} (${shortId(room_id)}): ${state}`, ...showFindings(findings).map(indent)].join(
+          '\n',
+        )
+      }),
+      ok && 'No problem was found.',
+    ),
+})
+
+export const doctor = defineFeature({ operations: [diagnose] })
