@@ -16,4 +16,35 @@ const checkCommand: CommandDefinition = {
     (await import('../lock/check.ts')).check(context, command.processedArgs[0], command.opts()),
 }
 
-export const lockCommands: readonly CommandDefinition[] = [checkCommand]
+const installHookCommand: CommandDefinition = {
+  command: 'lock install-hook',
+  summary: 'Tie this repository to a room, and refuse commits of files that others hold',
+  examples: ['lock install-hook --room Checkout', 'lock install-hook --remove'],
+  setUp: command => command.option('--room <room>', ROOM_HELP).option('--remove', 'Take the hook out again'),
+  async run(context, command) {
+    const { room, remove } = command.opts<{ room?: string; remove?: boolean }>()
+    const { installHook, removeHook } = await import('../lock/install-hook.ts')
+    return remove ? removeHook(context) : installHook(context, room)
+  },
+}
+
+const runCommand: CommandDefinition = {
+  command: 'lock run',
+  summary: 'Hold a lock while a command runs',
+  examples: [`lock run 'file:db/migrations/**' --wait 600 -- npm run migrate`],
+  setUp: command =>
+    command
+      .argument('<resource>', 'memory:ENTITY_PATH[#KEY], note:NAME, or file:GLOB from the git root')
+      .argument('<command...>', 'The command and its arguments, after --')
+      .option('--room <room>', ROOM_HELP)
+      .option('--ttl <seconds>', 'The lease, which is renewed as the command runs (default: 60)')
+      .option('--wait <seconds>', 'How long to queue')
+      .option('--reason <text>', "Shown to others (default: the program's name)")
+      .option('--note <text>', 'For the next holder, if the command succeeds'),
+  async run(context, command) {
+    const [resource, words] = command.processedArgs
+    return (await import('../lock/run.ts')).runLocked(context, resource, words, command.opts())
+  },
+}
+
+export const lockCommands: readonly CommandDefinition[] = [checkCommand, installHookCommand, runCommand]

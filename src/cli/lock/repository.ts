@@ -5,6 +5,7 @@ import { RoomdError } from '../../base/errors.ts'
 
 /** The git setting that ties a repository, with all its worktrees, to a room. */
 export const ROOM_SETTING = 'roomd.room'
+export const HOME_SETTING = 'roomd.home'
 
 /** Git's output without its last line break, or undefined if it fails or is not installed. */
 export function tryGit(...args: string[]): string | undefined {

@@ -39,6 +39,8 @@ export const lockCheck = defineLocal({
   effect: 'read',
   input: z.object({ room_id: roomId, paths: z.array(z.string().min(1).max(4096)) }),
   output: z.object({
+    room_id: z.string(),
+    display_name: z.string(),
     ok: z.boolean(),
     checked: z.number(),
     locked: z.array(findingOutput),
@@ -47,7 +49,7 @@ export const lockCheck = defineLocal({
   }),
   async run(call, { room_id, paths }) {
     const room = call.findRoom(room_id)
-    const connected = await catchUp(call, room)
+    const connected = paths.length === 0 || (await catchUp(call, room))
     const others = showBoard(call.host, room).filter(
       ({ resource, holder, status }) =>
         spaceOf(resource) === 'file' && status !== 'waiting' && holder.participant_id !== call.author.id,
@@ -62,7 +64,8 @@ export const lockCheck = defineLocal({
     })
     const locked = found.filter(blocks)
     const warnings = found.filter(finding => !blocks(finding))
-    return { ok: locked.length === 0, checked: paths.length, locked, warnings, connected }
+    const about = { room_id: room.id, display_name: room.charter.name }
+    return { ...about, ok: locked.length === 0, checked: paths.length, locked, warnings, connected }
   },
   show: ({ ok, checked, locked, warnings, connected }) =>
     [
