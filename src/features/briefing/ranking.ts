@@ -10,6 +10,7 @@ import { Table } from '../../state/table.ts'
 import { addressOf, isSubject, subjectOf } from '../memory/address.ts'
 import { confidenceOf, DEFAULT_CONFIDENCE, successes, tallies } from '../memory/outcomes.ts'
 import { readers, reads } from '../memory/receipts.ts'
+import { filedRows } from '../memory/rows.ts'
 import { hasValue, memoryKind, memoryRows, type Version } from '../memory/versions.ts'
 import { firstOf, interleaved } from './fit.ts'
 
@@ -30,7 +31,7 @@ export const noteForBriefing = alsoFile(memoryKind, (state, { entry: { subject }
   const { confidence = 0 } = body
   if (confidence > DEFAULT_CONFIDENCE && isSubject(subject))
     BANDS.find(({ above }) => confidence > above)?.series.append(state, arrival, subject)
-  if ((memoryRows.get(state, subject)?.heads.length ?? 0) > 1) contested.set(state, subject, true)
+  if ((filedRows.get(state, subject)?.heads.length ?? 0) > 1) contested.set(state, subject, true)
   else if (contested.get(state, subject)) contested.set(state, subject, undefined)
 })
 

@@ -17,5 +17,5 @@ export function summaryAddress({ host: { env } }: Call, room: Room): Address | u
 /** For the plan that writes the message, so that both are written or neither. */
 export function summaryDraft(call: Call, room: Room, address: Address, text: string): Draft {
   guardKey(call, room, address)
-  return versionDraft(room.state, address, { value: JSON.stringify(text), type: 'summary' })
+  return versionDraft(room.state, address, { value: JSON.stringify(text), type: 'summary' }, call.author.id)
 }

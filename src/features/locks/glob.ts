@@ -82,7 +82,9 @@ export function globOf(pattern: string): Glob {
     if (compiled.size >= REMEMBERED) compiled.clear()
     // Whoever writes `**.ts` most likely means any depth.
     const spelled = foldCase(pattern).replace(/(?<=[^/{,*])\*{2,}|\*{2,}(?=[^/},*])/g, '{*,*/**/*}')
-    glob = alternativesOf(spelled)?.map(readPath) ?? [[MANY]]
+    const alternatives = alternativesOf(spelled)
+    // A file's name may have braces in it too.
+    glob = alternatives ? [...new Set([...alternatives, foldCase(pattern)])].map(readPath) : [[MANY]]
     compiled.set(pattern, glob)
   }
   return glob

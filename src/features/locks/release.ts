@@ -16,7 +16,7 @@ import { aboutLock, breakKind, MAX_NOTE, MAX_REASON, releaseKind, withdrawKind }
 import { readResource } from './resource.ts'
 import { type Claim, claimRows, type Lock, lastLockOf, lockIdOf, lockRows, OUTCOMES } from './rows.ts'
 import { showBoard } from './shown.ts'
-import { ANSWER_WITHIN, holdupOf, newsOf, seekSteward, silentSteward } from './terms.ts'
+import { ANSWER_WITHIN, holdupOf, letSpread, newsOf, seekSteward, silentSteward } from './terms.ts'
 
 const target = {
   room_id: roomId,
@@ -166,6 +166,7 @@ export const breakLock = defineAction({
       )
     if (!lock) throw noSuchLock(call, room, `Nobody holds ${oneLine(resource as string)}.`)
     await call.write(room, breakKind.draft({ reason }, { cites: [lock.ref] }))
+    await letSpread(call, room)
     return { ...aboutLock(lock), holder: showAuthor(room, lock.holder) }
   },
   show: ({ resource, holder }) => `Broke the lock on ${oneLine(resource)}. ${oneLine(holder.name)} will be told.`,

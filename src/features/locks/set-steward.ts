@@ -19,6 +19,7 @@ import {
   ANSWER_WITHIN,
   holdupOf,
   isOnline,
+  letSpread,
   mayWrite,
   nameDevice,
   newsOf,
@@ -54,6 +55,7 @@ async function handOver(call: Call, room: Room, steward: DeviceId): Promise<void
   await call.write(room, handoverKind.draft({ steward }, { cites: [entry] }))
   const done = (): boolean => currentTerm(room.charter).entry.id !== entry.id || holdupOf(call.host, room) !== undefined
   await call.wait(done, newsOf(call.host, room), ANSWER_WITHIN / SECOND)
+  await letSpread(call, room)
 }
 
 export const setSteward = defineAction({
@@ -110,6 +112,7 @@ export const setSteward = defineAction({
     }
     const term: ActDraft = { kind: 'auth.term', body: { steward: device, resignation: null } }
     const forced = await call.enact(room, () => (isOpen() ? term : []))
+    await letSpread(call, room)
     return result(forced.length > 0 ? 'forced' : 'handed_over')
   },
   show: ({ status, steward, term }) =>

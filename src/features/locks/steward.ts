@@ -1,5 +1,6 @@
 import { currentTerm, isClosed } from '../../authority/charter.ts'
 import { type Cancel, MINUTE } from '../../base/clock.ts'
+import type { DeviceId } from '../../base/ids.ts'
 import type { Host } from '../../host/host.ts'
 import { participantOf } from '../../host/participants.ts'
 import type { Draft } from '../../log/entry.ts'
@@ -109,9 +110,12 @@ export class Steward {
       const participant = participantOf(room, id)
       return participant !== undefined && mayWrite(room, participant.device)
     }
+    // A device that has just come back may have a withdrawal to tell of.
+    const isHere = (device: DeviceId): boolean =>
+      host.sync.session(room, device)?.stream?.caughtUp ?? isOnline(host, room, device)
     const asks = claims.filter(
       ({ ref, wait, author, term: asked }) =>
-        wait !== null && asked.id === term.ref.id && isOnline(host, room, ref.log) && mayHold(author),
+        wait !== null && asked.id === term.ref.id && isHere(ref.log as DeviceId) && mayHold(author),
     )
     tally.forgetAllBut(new Set([...claims, ...unclosed.map(({ lease }) => lease)].map(({ ref }) => ref.id)))
     return decide({

@@ -9,6 +9,7 @@ import type { Room } from '../../room/room.ts'
 import { type Lock, type TermRow, termRows } from './rows.ts'
 
 const DIAL_SECONDS = 3
+const SPREAD_SECONDS = 2
 /** How long a steward that seems to be online is given to answer. */
 export const ANSWER_WITHIN = 20 * SECOND
 
@@ -82,6 +83,14 @@ export function holdupOf(host: Host, room: Room): Holdup | undefined {
 
 /** Whatever may change who can be asked, or bring an answer. */
 export const newsOf = ({ sync, network }: Host, room: Room): Wait['on'] => [room.changed, sync.changed, network.changed]
+
+/** Gives connected members a moment to take in the owner's ruling, so that whoever is told of it can act on it. */
+export async function letSpread(call: Call, room: Room): Promise<void> {
+  const { sync, sightings, identity } = call.host
+  const own = [identity.person, identity.device.id]
+  const heard = (): boolean => sync.peers(room).every(({ peer }) => sightings.lacking(room, peer, own) === 0)
+  await call.wait(heard, [sync.changed], SPREAD_SECONDS)
+}
 
 /** As `holdupOf`, after a fresh try to reach a steward that seems offline. The daemon may only just have started. */
 export async function seekSteward(call: Call, room: Room): Promise<Holdup | undefined> {

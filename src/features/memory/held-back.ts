@@ -3,7 +3,7 @@ import { Signal } from '../../base/signal.ts'
 import { authors } from '../../room/author.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
-import { boardOf } from '../locks/board.ts'
+import { type Board, boardOf } from '../locks/board.ts'
 import { compareFences, compareTerms, highest } from '../locks/fence.ts'
 import { locksOver, seenOf } from '../locks/marks.ts'
 import { nameOf, wholeOf } from '../locks/resource.ts'
@@ -60,6 +60,7 @@ class Told {
   readonly #held = new Set<string>()
   readonly #written = new Set<string>()
   #locks = new Set<string>()
+  #board?: Board
 
   constructor(private readonly state: State) {
     filedRows.watch(state, subject => (this.#locks.size > 0 ? this.#written.add(subject) : undefined))
@@ -67,7 +68,9 @@ class Told {
 
   correct(): void {
     const { state } = this
-    const locks = [...boardOf(state).onMemory.values()].flat()
+    if (this.#board === boardOf(state) && this.#written.size === 0) return
+    this.#board = boardOf(state)
+    const locks = [...this.#board.onMemory.values()].flat()
     const fresh = locks.filter(({ ref }) => !this.#locks.has(ref.id))
     const moved = fresh.length > 0 || locks.length !== this.#locks.size
     const doubtful = new Set([...this.#written, ...(moved ? this.#held : [])])

@@ -33,12 +33,13 @@ export class KeyIndex implements Building {
   readonly #changed = new Map<string, MemoryRow | undefined>()
   readonly #unread: Iterator<[string, MemoryRow]>
 
-  constructor(state: State) {
+  constructor(private readonly state: State) {
     this.#unread = memoryRows.entries(state)
     memoryRows.watch(state, (subject, row) => this.#changed.set(subject, row))
   }
 
   step(): boolean {
+    memoryRows.correctWatchers(this.state)
     let left = ROWS_PER_STEP
     for (let next = this.#unread.next(); !next.done; next = this.#unread.next()) {
       this.#note(...next.value)

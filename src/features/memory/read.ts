@@ -26,9 +26,9 @@ function* shownFrom(room: Room, versions: Iterable<Version>, skip: number): Gene
 }
 
 const versionRows = (versions: readonly ShownVersion[]): string[][] =>
-  versions.map(({ at, author, value, retracted, purged }) => [
+  versions.map(({ at, author, value, retracted, purged, held_back }) => [
     localTime(at),
-    author.name,
+    held_back ? `${author.name} (held back by a lock)` : author.name,
     retracted ? '(retracted)' : purged ? '(purged)' : showValue(value),
   ])
 
@@ -63,13 +63,14 @@ export const memoryRead = defineTool({
     if (sharing) call.enter(sharing)
     const { room, row } = findRow(call, { path, key }) ?? {}
     const [winner, ...losers] = row?.heads ?? []
-    if (!room || !row || !winner)
+    if (!room || !row)
       return { found: false, version: 0, room_id: null, conflicts: [], ...(history && { history: [] }) }
     if (hasValue(winner)) noteRead(call, room, { subject: subjectOf({ path, key }), version: winner })
-    const conflicts = take(call, shownFrom(room, losers, 0)).items
+    const held = (row.held ?? []).map(version => ({ ...showVersion(room, version), held_back: true }))
+    const conflicts = take(call, [...held, ...shownFrom(room, losers, 0)]).items
     const result = {
       found: hasValue(winner),
-      ...showVersion(room, winner),
+      ...(winner && showVersion(room, winner)),
       version: row.count,
       room_id: showRoomId(room),
       conflicts,

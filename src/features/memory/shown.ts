@@ -15,6 +15,7 @@ export const versionOutput = z.object({
   origin: z.object({ name: z.string(), at: z.string(), from: z.string() }).optional(),
   retracted: z.boolean().optional(),
   purged: z.boolean().optional(),
+  held_back: z.boolean().optional(),
 })
 export type ShownVersion = z.infer<typeof versionOutput>
 
