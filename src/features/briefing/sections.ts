@@ -12,7 +12,8 @@ import { sharingRoom } from '../memory/bindings.ts'
 import { failures } from '../memory/outcomes.ts'
 import { hasValue, memoryRows, type Version, versionOf } from '../memory/versions.ts'
 import { firstOf } from './fit.ts'
-import { contested, PER_SOURCE, type Ranked } from './ranking.ts'
+import { contested, PER_SOURCE } from './leads.ts'
+import type { Ranked } from './ranking.ts'
 
 const MOST_WAITING = 10
 const MOST_EVENTS = 8
@@ -73,7 +74,7 @@ export function topicLines({ host }: Call, room: Room): string[] {
 export const roomLine = ({ id, charter, me }: Room): string =>
   `${quoted(charter.name, 80)} (${shortId(id)}, ${isClosed(charter) ? 'closed' : me?.role}): ${oneLine(charter.topics.join(', '))}`
 
-export function* entryLines(ranked: readonly Ranked[], withPaths: boolean): Generator<string> {
+export function* entryLines(ranked: Iterable<Ranked>, withPaths: boolean): Generator<string> {
   for (const { room, subject, version, confidence } of ranked) {
     const { path, key } = addressOf(subject)
     const label = withPaths ? `${quoted(key, 80)} in ${quoted(path, 80)}` : labelOf(room, subject)

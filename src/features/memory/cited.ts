@@ -14,6 +14,19 @@ export interface Cited {
   version: Version
 }
 
+/** Enough of a version to rank it without loading its row. */
+export interface Lead extends Pick<Version, 'id' | 'author' | 'at' | 'confidence'> {
+  subject: string
+}
+
+export const leadTo = ({ subject, version: { id, author, at, origin, confidence } }: Cited): Lead => ({
+  subject,
+  id,
+  author,
+  at: origin?.at ?? at,
+  ...(confidence !== undefined && { confidence }),
+})
+
 /** The standing versions that an entry is about, each once. Whatever else it claims is dropped. */
 export function citedVersions(state: State, { cites }: Entry, subjects: readonly string[]): Cited[] {
   const found = new Map<string, Cited>()

@@ -7,7 +7,7 @@ import { defineKind } from '../../room/kind.ts'
 import { Series } from '../../state/series.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
-import { citedSubjects, citedVersions, showAddress } from './cited.ts'
+import { citedSubjects, citedVersions, type Lead, leadTo, showAddress } from './cited.ts'
 import type { Version } from './versions.ts'
 
 /** For a version whose author gave none. */
@@ -35,7 +35,7 @@ export interface Tally {
 export const tallies = new Table<Tally>('outcomes', { shards: 16 })
 
 type Judged = [subject: string, version: EntryId][]
-export const successes = new Series<Judged>('successes')
+export const successes = new Series<Lead[]>('successes')
 export const failures = new Series<Failure & { versions: Judged }>('failures')
 
 const outranks = (a: Failure, b: Failure | undefined): boolean =>
@@ -59,7 +59,7 @@ export const outcomeKind = defineKind({
       tallies.set(state, version.id, tally)
     }
     const versions: Judged = cited.map(({ subject, version }) => [subject, version.id])
-    if (success) successes.append(state, arrival, versions)
+    if (success) successes.append(state, arrival, cited.map(leadTo))
     else failures.append(state, arrival, { ...failure, versions })
     const about = {
       outcome: success ? 'success' : 'failure',
@@ -77,7 +77,10 @@ export const outcomeKind = defineKind({
 })
 
 /** It depends on two counts, and so not on the order in which outcomes arrive. */
-export function confidenceOf(state: State, { id, confidence = DEFAULT_CONFIDENCE }: Version): number {
+export function confidenceOf(
+  state: State,
+  { id, confidence = DEFAULT_CONFIDENCE }: Pick<Version, 'id' | 'confidence'>,
+): number {
   const tally = tallies.get(state, id)
   if (!tally) return confidence
   const share = (AUTHOR_WEIGHT * confidence + tally.successes) / (AUTHOR_WEIGHT + tally.successes + tally.failures)

@@ -11,7 +11,7 @@ import { defineKind } from '../../room/kind.ts'
 import type { Room } from '../../room/room.ts'
 import { Series } from '../../state/series.ts'
 import { Table } from '../../state/table.ts'
-import { type Cited, citedSubjects, citedVersions, MAX_CITED, showAddress } from './cited.ts'
+import { type Cited, citedSubjects, citedVersions, type Lead, leadTo, MAX_CITED, showAddress } from './cited.ts'
 import { refOfVersion } from './versions.ts'
 
 const GATHER_FOR = SECOND
@@ -24,8 +24,7 @@ const MOST_READERS = 16
 
 /** By subject. Left out of the digest: receipts are written after their call returns, and reading must not move it. */
 export const readers = new Table<string[]>('readers', { shards: 16, local: true })
-/** Subjects. */
-export const reads = new Series<string[]>('reads')
+export const reads = new Series<Lead[]>('reads')
 
 /** An agent read the versions that it cites, and made `more` reads that it does not list. */
 export const receiptKind = defineKind({
@@ -40,11 +39,7 @@ export const receiptKind = defineKind({
       const known = readers.get(state, subject) ?? []
       if (known.length < MOST_READERS && !known.includes(author.id)) readers.set(state, subject, [...known, author.id])
     }
-    reads.append(
-      state,
-      arrival,
-      cited.map(({ subject }) => subject),
-    )
+    reads.append(state, arrival, cited.map(leadTo))
     const entries = cited.map(one => ({ ...showAddress(one), written_by: one.version.author }))
     const about = body.more ? { entries, more: body.more } : { entries }
     recordEvent(

@@ -25,7 +25,24 @@ const textOf = (value: unknown): string =>
         .join(' ')
     : String(value)
 
-export const termsOf = (text: string): string[] => matching.tokenize(text).map(matching.processTerm).filter(Boolean)
+const MOST_REMEMBERED = 20_000
+/** Most words have been seen before, and folding and stemming are most of the cost of indexing. */
+const termsByWord = new Map<string, string[]>()
+
+export function termsOf(text: string): string[] {
+  const terms: string[] = []
+  for (const word of text.split(/[\t\n\r -/:-@[-`{-~]+/)) {
+    let known = termsByWord.get(word)
+    if (!known) {
+      known = matching.tokenize(word).map(matching.processTerm).filter(Boolean)
+      if (termsByWord.size === MOST_REMEMBERED) termsByWord.clear()
+      // A longer piece of a string would keep the whole of it in memory.
+      if (word.length <= 12) termsByWord.set(word, known)
+    }
+    for (const term of known) terms.push(term)
+  }
+  return terms
+}
 
 export interface Hit {
   subject: string

@@ -16,6 +16,7 @@ const get = i => agent.call('memory_read', { entity_path, key: keyFor(i) })
 
 const commands = {
   call: (name, args) => agent.call(name, args),
+  callsAs: (name, calls) => Promise.all(calls.map(call => daemon.agent(name).call(...call))).then(() => {}),
   create: () => agent.call('room_create', { display_name: 'Bench', entity_paths: [entity_path] }),
 
   async write(from, to, { batch = 100, gap = 0 } = {}) {
@@ -47,6 +48,18 @@ const commands = {
       return percentile(samples, 50)
     }
     return { writeMs: await median(i => put(n + i)), readMs: await median(i => get((i * 7919 * 131) % n)) }
+  },
+
+  /** Median milliseconds of one call. */
+  async typicalCallAs(name, call, times) {
+    const caller = daemon.agent(name)
+    const samples = []
+    while (samples.length < times) {
+      const startedAt = now()
+      await caller.call(...call)
+      samples.push(now() - startedAt)
+    }
+    return percentile(samples, 50)
   },
 
   /** TCP payload bytes, handshakes and encryption included. */
