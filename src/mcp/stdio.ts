@@ -1,11 +1,12 @@
 import path from 'node:path'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
+import { RoomdError } from '../base/errors.ts'
 import { compareVersions, VERSION } from '../base/version.ts'
 import { Client } from '../local/client.ts'
 import { connectOrStart } from '../local/launch.ts'
 import { readManifest } from '../local/manifest.ts'
-import type { Hello } from '../local/protocol.ts'
-import { createMcpServer } from './server.ts'
+import type { Answer, Hello } from '../local/protocol.ts'
+import { createMcpServer, type Invoke } from './server.ts'
 import { type ToolSet, WITHHELD_TOOLS } from './tool-sets.ts'
 
 const LOOK_EVERY = 2000
@@ -59,11 +60,17 @@ export async function serveStdio({ home, name, tools, resident }: StdioOptions):
 
   const manifest = readManifest()
   if (resident) manifest.operations = manifest.operations.filter(({ name }) => !WITHHELD_TOOLS.includes(name))
-  const server = createMcpServer(manifest, tools, async (tool, args, options) => {
-    const call = (async () => ((usable() ? client : await connect(true)) as Client).call(tool, args, options))()
+  async function ask(...[tool, args, { start = true, ...options }]: Parameters<Invoke>): Promise<Answer> {
+    const daemon = usable() ? client : await connect(start)
+    if (!daemon) throw new RoomdError('invalid_state', 'The daemon is not running. Any tool call starts it.')
+    return daemon.call(tool, args, options)
+  }
+  const invoke: Invoke = async (...asked) => {
+    const call = ask(...asked)
     calls.add(call)
     return (await call.finally(() => calls.delete(call))).result
-  })
+  }
+  const server = createMcpServer(manifest, tools, invoke, { lasting: true })
   // The agent shows as connected whenever a daemon runs, but only a call starts one.
   server.oninitialized = () => {
     const look = (): void => void connect(false).catch(() => {})
