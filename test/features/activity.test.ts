@@ -21,10 +21,10 @@ describe('activity', () => {
       { kind: 'room_created', display_name: 'Checkout' },
       { kind: 'topic_added', entity_path: TOPIC },
       { kind: 'link_created', role: 'collaborator' },
-      { kind: 'member_joined', member: 'person-b' },
+      { kind: 'member_joined', member_name: 'person-b' },
       { kind: 'memory_write', key: 'retries', author: expect.objectContaining({ name: 'b' }) },
       { kind: 'message', excerpt: 'Done.' },
-      { kind: 'member_removed', member: 'person-b' },
+      { kind: 'member_removed', member_name: 'person-b' },
     ]
     expect(events).toEqual(expect.arrayContaining(expected.map(event => expect.objectContaining(event))))
     expect((await updates(a, room_id, { participant_id: b.id })).events.at(-1).kind).toBe('message')

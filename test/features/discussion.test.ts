@@ -31,7 +31,7 @@ describe('discussion', () => {
     ).toEqual([0, 1, 0])
   })
 
-  test('a summary is also memory under the primary topic', async () => {
+  test('a summary is also memory under the primary topic, and is refused whole while that is locked', async () => {
     const world = new World()
     const { room_id, members } = await world.team(['a', 'b'])
     const [a, b] = members
@@ -44,6 +44,10 @@ describe('discussion', () => {
       memory_type: 'summary',
       author: { name: 'b' },
     })
+    await a.call('lock_acquire', { room_id, resource: `memory:${TOPIC}` })
+    await world.advance(1000)
+    await expect(summarise()).rejects.toMatchObject({ code: 'path_locked' })
+    expect(await texts(b, room_id)).toHaveLength(1)
   })
 
   test('what a message names must exist', async () => {

@@ -4,7 +4,8 @@ import { waitSeconds } from '../../host/fields.ts'
 import type { ShownItem } from '../../host/inbox.ts'
 import { defineTool } from '../../host/operation.ts'
 import { badCursor, numericCursor, pageInput, pageOutput, take } from '../../host/paging.ts'
-import { fields, indent, localTime, oneLine, paragraphs, shortId } from '../../host/text.ts'
+import { authorOutput } from '../../host/participants.ts'
+import { fields, indent, localTime, oneLine, paragraphs, shortId, showValue } from '../../host/text.ts'
 
 const itemOutput = z.looseObject({
   kind: z.string(),
@@ -16,7 +17,9 @@ const itemOutput = z.looseObject({
 function itemText({ kind, room_id, at, cursor, author, text, ...rest }: ShownItem): string {
   const from = (author as { name?: string } | undefined)?.name
   const heading = `${localTime(at)}  ${kind}${from ? ` from ${oneLine(from)}` : ''}${room_id ? ` in room ${shortId(room_id)}` : ''}`
-  const details = Object.entries(rest).filter(([, value]) => !Array.isArray(value) || value.length > 0)
+  const details = Object.entries(rest)
+    .filter(([, value]) => !['', '[]', '{}'].includes(showValue(value)))
+    .map(([field, value]) => [field, authorOutput.safeParse(value).data?.name ?? value])
   return [
     heading,
     ...[text, fields(Object.fromEntries(details))].flatMap(part => (part ? indent(String(part)) : [])),
