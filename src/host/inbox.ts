@@ -16,6 +16,8 @@ export interface Delivery {
   /** Names the event. An agent is offered each id once, ever. */
   id: string
   kind: string
+  /** The name under which a feature renders it, where that is not its kind. */
+  shownAs?: string
   room: RoomId | null
   /** For a kind that a feature renders: references into the room, so that what is purged or voided is not kept here. */
   data: object
@@ -91,8 +93,8 @@ export class Inbox {
     }
   }
 
-  show({ kind, room: id, data, agent, number, at }: Item): ShownItem | undefined {
-    const render = this.host.features.find(({ inbox }) => inbox?.[kind])?.inbox?.[kind]
+  show({ kind, shownAs = kind, room: id, data, agent, number, at }: Item): ShownItem | undefined {
+    const render = this.host.features.find(({ inbox }) => inbox?.[shownAs])?.inbox?.[shownAs]
     const room = id ? this.host.rooms.get(id) : undefined
     const fields = render ? room && this.host.isMemberRoom(room) && render(this.host, room, data as never, agent) : data
     return fields ? { kind, room_id: id, at: isoTime(at), ...fields, cursor: String(number) } : undefined

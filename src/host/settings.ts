@@ -44,6 +44,10 @@ export const settingsSchema = z.object({
     .describe('An OpenAI-compatible endpoint, for search by meaning. It is sent the text that is searched.'),
   embeddings_model: z.string().trim().min(1).default('nomic-embed-text').describe('The model to ask it for.'),
   embeddings_key_file: z.string().min(1).optional().describe('A file that holds its API key, if it needs one.'),
+  max_open_rooms: whole(0, 1_000_000).optional().describe('The most open rooms that you may own. Default: no limit.'),
+  max_guests: whole(0, 1_000_000)
+    .optional()
+    .describe('The limit on guests that each room you create starts with. Default: no limit.'),
   log_level: z.enum(['debug', 'info', 'warn', 'error']).default('info').describe('How much the daemon logs.'),
 })
 

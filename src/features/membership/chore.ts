@@ -13,6 +13,8 @@ interface Progress {
   running?: Promise<void>
   stale: boolean
   onNews: boolean
+  /** There was news after the last round began, which that round may have missed. */
+  news: boolean
 }
 
 /**
@@ -27,10 +29,14 @@ export class Chore {
     private readonly what: string,
     private readonly round: (room: Room) => Promise<Again>,
   ) {
-    const news = (room: Room): unknown => this.#rooms.get(room)?.onNews && this.stir(room)
+    const news = (room: Room): void => {
+      const progress = this.#rooms.get(room)
+      if (progress) progress.news = true
+      if (progress?.onNews) this.stir(room)
+    }
     host.rooms.opened.on(room => {
       const alarm = new Alarm(host.env.clock, () => this.stir(room))
-      this.#rooms.set(room, { alarm, stale: false, onNews: false })
+      this.#rooms.set(room, { alarm, stale: false, onNews: false, news: false })
       room.governed.on(() => this.stir(room))
     })
     host.rooms.relisted.on(room => this.stir(room))
@@ -61,11 +67,13 @@ export class Chore {
     await Promise.resolve()
     while (progress.stale && wanted()) {
       progress.stale = false
+      progress.news = false
       const again = await this.round(room).catch((error): Again => {
         if (wanted()) host.env.log.warn({ room: room.id, error: messageOf(error) }, `failed: ${this.what}`)
         return { after: RETRY_AFTER }
       })
       progress.onNews = again?.onNews === true
+      progress.stale ||= progress.onNews && progress.news
       if (again?.after !== undefined && wanted()) progress.alarm.reset(again.after)
       else progress.alarm.clear()
     }

@@ -3,11 +3,16 @@ import { defineFeature, onEntry } from '../../host/feature.ts'
 import type { Host } from '../../host/host.ts'
 import type { Room } from '../../room/room.ts'
 import { approve, decline, requestList, requestWrite, waitingRequests } from './admission.ts'
+import { aftermath } from './aftermath.ts'
+import { watchForBranches } from './branches.ts'
+import { takeBelongings } from './departure.ts'
 import { duties } from './duties.ts'
 import { close, remove } from './end.ts'
 import { carryKnocks } from './knocks.ts'
+import { leave } from './leave.ts'
 import { invite, linkList, linksOfNote, listedLink, revokeLink } from './link-actions.ts'
 import { removeDevice, removeMember, setRole } from './members.ts'
+import { purge } from './purge.ts'
 import { knockKind, openRequests, requestOutput, showRequest, writeRequestKind } from './requests.ts'
 import { update } from './update.ts'
 
@@ -29,12 +34,18 @@ export const membership = defineFeature({
     update,
     close,
     remove,
+    leave,
+    purge,
   ],
   watchers: [onEntry(knockKind, stirDuties), onEntry(writeRequestKind, stirDuties)],
   start(host) {
     host.service(duties)
+    host.service(aftermath)
     carryKnocks(host)
+    watchForBranches(host)
   },
+  beforeCall: host => host.service(aftermath).unsettled(),
+  beforeDrop: takeBelongings,
   roomInfo: {
     shape: {
       access_requests: z.array(requestOutput),

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { type ActDraft, guestRole } from '../../authority/acts.ts'
-import type { Link } from '../../authority/charter.ts'
+import { currentTerm, type Link } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { DeviceId } from '../../base/ids.ts'
 import { confirm, line, roomId } from '../../host/fields.ts'
@@ -29,6 +29,9 @@ function impactOn(host: Host, room: Room, devices: readonly DeviceId[]): Record<
   return {
     agents: participantsOf(room).flatMap(({ device, agent }) => (devices.includes(device) ? agent : [])),
     online: devices.some(device => present.has(device)),
+    ...(devices.includes(currentTerm(room.charter).steward) && {
+      steward: 'No lock is granted until set_steward names another device.',
+    }),
   }
 }
 

@@ -32,7 +32,7 @@ function accessActs(room: Room, open: boolean | undefined): ActDraft[] {
 
 export const update = defineAction({
   name: 'update',
-  description: 'limits is {guests, attachment_bytes}; open admits by room id.',
+  description: 'limits is {guests, attachment_bytes, member_bytes}; open admits by room id.',
   effect: 'write',
   input: z.object({
     room_id: roomId,
@@ -41,7 +41,11 @@ export const update = defineAction({
     discussions: z.boolean().optional(),
     relays: z.array(z.string().trim().min(1).max(1024)).max(MAX_RELAYS).optional(),
     limits: z
-      .strictObject({ guests: limit(0, 1_000_000), attachment_bytes: limit(1, MAX_ATTACHMENT_BYTES) })
+      .strictObject({
+        guests: limit(0, 1_000_000),
+        attachment_bytes: limit(1, MAX_ATTACHMENT_BYTES),
+        member_bytes: limit(4 * KIB * KIB, 2 ** 40),
+      })
       .optional(),
     open: z.boolean().optional(),
   }),

@@ -1,31 +1,41 @@
 import { z } from 'zod'
 import type { ActDraft } from '../../authority/acts.ts'
+import { isClosed } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { confirm, KIB, line, text } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
 import { defineTool } from '../../host/operation.ts'
 import { agentKind, capabilityList } from '../../host/participants.ts'
-import { fields, paragraphs } from '../../host/text.ts'
+import { fields, paragraphs, plural } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
-import { Turns } from '../../room/turns.ts'
+import { Records } from '../../store/records.ts'
 import { entityPath } from '../memory/address.ts'
-import { bind, roomsWithTopic } from '../memory/bindings.ts'
+import { bind } from '../memory/bindings.ts'
 import { words } from '../search/terms.ts'
-import { issueLink, linkOutput, linkText, openingAct, type ShownLink } from './links.ts'
+import { checkTopicFree, MAX_TOPICS, topicTurns } from '../topics/claims.ts'
+import { sharedOutput, sharedText, shareHistory, warnOfSharing } from '../topics/history.ts'
+import { exposureOf, issueLink, linkOutput, linkText, openingAct, type ShownLink } from './links.ts'
 
-export const MAX_TOPICS = 64
+const KEY_NOTICE =
+  'Only this machine holds the key that administers your rooms, and ownership never moves: if the key is lost, nobody can invite, remove or close again. Keep a copy with "roomd backup".'
 
-/** Changes to which room has a topic take turns, so that two cannot both find it free. */
-export const topicTurns = (): Turns => new Turns()
-
-export function checkTopicFree(host: Host, path: string): void {
-  const [room] = roomsWithTopic(host, path)
-  if (!room) return
+function checkPlaceForRoom(host: Host): void {
+  const limit = host.settings.max_open_rooms
+  const open = host.memberRooms().filter(({ me, charter }) => me?.role === 'owner' && !isClosed(charter))
+  if (limit === undefined || open.length < limit) return
   throw new RoomdError(
-    'topic_taken',
-    `"${path}" is a topic of the room "${room.charter.name}", and a topic is in one room at most. Choose another path, or remove it there first.`,
-    { room_id: room.id, display_name: room.charter.name },
+    'limit_reached',
+    `You own ${plural(open.length, 'open room')}, which is this machine's limit. Close or delete one, or raise the setting max_open_rooms.`,
+    { limit, rooms: open.map(({ id, charter }) => ({ room_id: id, display_name: charter.name })) },
   )
+}
+
+/** For a person's first room only. */
+async function keyNotice({ store }: Host): Promise<{ notice?: string }> {
+  const told = new Records<true>(store, 'told/')
+  if (told.get('key')) return {}
+  await told.set('key', true)
+  return { notice: KEY_NOTICE }
 }
 
 const ownTopic = (room: Room): string =>
@@ -65,6 +75,8 @@ export const roomCreate = defineTool({
     max_uses: z.number().nullable(),
     reach: linkOutput.shape.reach.nullable(),
     warning: z.string().optional(),
+    notice: z.string().optional(),
+    ...sharedOutput.shape,
     exposes: linkOutput.shape.exposes.optional(),
   }),
   cli: {
@@ -80,13 +92,23 @@ export const roomCreate = defineTool({
   },
   run: (
     call,
-    { display_name: name, entity_paths = [], description = '', access = 'link', discussions = true, capabilities = [] },
+    {
+      display_name: name,
+      entity_paths = [],
+      description = '',
+      access = 'link',
+      discussions = true,
+      capabilities = [],
+      confirm,
+    },
   ) =>
     call.host.service(topicTurns).take(async () => {
       const { host } = call
       const { identity, settings } = host
       const paths = [...new Set(entity_paths)]
+      checkPlaceForRoom(host)
       for (const path of paths) checkTopicFree(host, path)
+      if (!confirm) warnOfSharing(call, paths)
       let link: ShownLink | undefined
       const furnish = async (room: Room): Promise<void> => {
         const acts = (paths.length > 0 ? paths : [ownTopic(room)]).map(
@@ -96,27 +118,33 @@ export const roomCreate = defineTool({
         await call.write(room, [...acts, agentKind.draft({ capabilities, human: call.byPerson })])
         if (access !== 'private') link = await issueLink(call, room, {})
       }
-      const founding = { name, description, discussions, relays: settings.relay, limits: {} }
+      const limits: Record<string, number> = settings.max_guests === undefined ? {} : { guests: settings.max_guests }
+      const founding = { name, description, discussions, relays: settings.relay, limits }
       const room = await host.rooms.create(
         { ...founding, owner_name: identity.name, steward: identity.device.id, private: false },
         furnish,
         call.agent,
       )
       await bind(host, room.charter.topics, room)
+      const shared = await shareHistory(call, room, paths, { replaces: true })
       // Nobody else could have the room yet, so `undelivered` would say nothing.
       call.wrote.clear()
       return {
         room_id: room.id,
         participant_id: call.author.id,
         topics: [...room.charter.topics],
-        ...(link ?? NO_LINK),
+        ...(link ? { ...link, exposes: exposureOf(room) } : NO_LINK),
+        ...shared,
+        ...(await keyNotice(host)),
       }
     }),
-  show: ({ room_id, topics, ...link }) =>
+  show: ({ room_id, topics, notice, shared, kept_private, ...link }) =>
     paragraphs(
       fields({ room: room_id, topics: topics.join(', ') }),
+      sharedText({ shared, kept_private }),
       link.link === null
         ? 'The room is private. To let someone in, run "roomd link create".'
         : linkText(link as ShownLink),
+      notice,
     ),
 })

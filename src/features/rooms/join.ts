@@ -2,26 +2,29 @@ import { z } from 'zod'
 import { isClosed } from '../../authority/charter.ts'
 import { isAdmitted } from '../../authority/door.ts'
 import { type Invitation, parseLink } from '../../authority/link-text.ts'
-import { openLinkKey, proveJoin } from '../../authority/seat.ts'
 import { isoTime, SECOND } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
-import type { LinkKey, RoomId } from '../../base/ids.ts'
+import type { RoomId } from '../../base/ids.ts'
 import type { Call } from '../../host/call.ts'
 import { pendingFields } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
 import { agentKind, capabilityList, participantOf } from '../../host/participants.ts'
 import { paragraphs } from '../../host/text.ts'
-import { SigningKey } from '../../identity/crypto.ts'
+import { roomNotFound } from '../../room/pen.ts'
 import type { Room } from '../../room/room.ts'
-import type { Ticket } from '../../room/rooms.ts'
 import { briefOn } from '../briefing/operation.ts'
-import { applicantsOf, joiner } from './joiner.ts'
+import { sharingRoom } from '../memory/bindings.ts'
+import { promisedHistory, promiseHistory } from '../topics/promised.ts'
+import { useBetterLink } from './better-link.ts'
+import { applicantsOf, isRefusal, joiner, REFUSALS } from './joiner.ts'
+import { ticketById, ticketByLink } from './tickets.ts'
 
 /** How long a member that has answered `pending` is given to get the owner's countersignature. */
-const COUNTERSIGN_SECONDS = 3
+const COUNTERSIGN_SECONDS = 5
 
 const joinOutput = z.object({
-  status: z.enum(['joined', 'pending']),
+  status: z.enum(['joined', 'pending', 'declined']),
+  role: z.string().optional(),
   room_id: z.string(),
   participant_id: z.string(),
   briefing: z.string().optional(),
@@ -34,15 +37,6 @@ type Target = Invitation | { room: RoomId }
 const linkInvalid = (why: string): RoomdError =>
   new RoomdError('link_invalid', `This link ${why}. Ask the room's owner for a new one.`)
 
-function ticketFor(call: Call, target: Target): Ticket {
-  const byLink = 'secret' in target
-  const key = byLink ? new SigningKey<LinkKey>(target.secret) : openLinkKey(target.room)
-  const link = { key: key.id, proof: proveJoin(key, target.room, call.host.identity.person) }
-  return byLink
-    ? { entry: target.link, link, contacts: target.contacts, relays: target.relays }
-    : { link, contacts: [], relays: [] }
-}
-
 function unreachable(call: Call, room: Room): RoomdError {
   const tried = call.host.network.attempts(room).map(({ addresses, failure }) => ({ addresses, failure }))
   const relays = call.host.network.relays(room)
@@ -53,6 +47,27 @@ function unreachable(call: Call, room: Room): RoomdError {
   return new RoomdError('room_unreachable', `No member of this room could be reached. ${advice}`, { tried })
 }
 
+function countdown({ host: { env, settings } }: Call): () => number {
+  const deadline = env.clock.now() + settings.max_wait_seconds * SECOND
+  return () => (deadline - env.clock.now()) / SECOND
+}
+
+/** For a room that the person is not a member of. */
+function checkJoinable({ host }: Call, target: Target): void {
+  const held = host.rooms.get(target.room)
+  const byLink = 'secret' in target
+  if (held === host.privateRoom) throw linkInvalid('is not for a shared room')
+  if (held?.authority.charter?.deleted) throw byLink ? linkInvalid('is for a room that was deleted') : roomNotFound()
+  if (held && host.rooms.listing(held).stage === 'member') {
+    throw new RoomdError(
+      'invalid_state',
+      'You have left this room, and no member has heard yet. Once one has, ask its owner for a new link.',
+    )
+  }
+  if (byLink && target.expires !== null && target.expires <= host.env.clock.now())
+    throw linkInvalid(`expired at ${isoTime(target.expires)}`)
+}
+
 /** The person's half of a join. It says whether they are a member by the time that the call must answer. */
 async function joinAsPerson(call: Call, room: Room, secondsLeft: () => number): Promise<boolean> {
   const { rooms, sync, network } = call.host
@@ -61,7 +76,7 @@ async function joinAsPerson(call: Call, room: Room, secondsLeft: () => number): 
   const over = (): boolean => joins.isOver(room)
   const welcome = (): boolean =>
     rooms.listing(room).stage !== 'joining' ||
-    sync.sessions(room).some(({ theirs }) => isAdmitted(theirs) || theirs === 'link_invalid')
+    sync.sessions(room).some(({ theirs }) => isAdmitted(theirs) || isRefusal(theirs))
   joins.waiting.set(room, (joins.waiting.get(room) ?? 0) + 1)
   try {
     network.hurry(room)
@@ -72,7 +87,6 @@ async function joinAsPerson(call: Call, room: Room, secondsLeft: () => number): 
   } finally {
     joins.waiting.set(room, (joins.waiting.get(room) ?? 1) - 1)
   }
-  if (joins.refused.has(room)) throw linkInvalid('has expired, been revoked or been used up')
   return call.host.isMemberRoom(room)
 }
 
@@ -105,7 +119,38 @@ async function joinAsAgent(call: Call, room: Room, capabilities?: string[]): Pro
     },
     `agent:${call.agent}`,
   )
-  return { status: 'joined', room_id: room.id, participant_id: call.author.id, briefing: await briefOn(call, room) }
+  return {
+    status: 'joined',
+    role: room.me?.role,
+    room_id: room.id,
+    participant_id: call.author.id,
+    briefing: await briefOn(call, room),
+  }
+}
+
+async function shareOnJoin(call: Call, room: Room): Promise<void> {
+  const { host } = call
+  await promiseHistory(
+    room,
+    call.agent,
+    room.charter.topics.filter(path => sharingRoom(host, path) === room),
+  )
+  await host.service(promisedHistory).stir(room)
+}
+
+/** The answer goes by the same way as a join, and the link is refused once the owner has it. */
+async function declineInvitation(call: Call, target: Target): Promise<JoinResult> {
+  const { host } = call
+  if (host.memberRooms().some(({ id }) => id === target.room)) {
+    throw new RoomdError('invalid_state', 'You are a member already. To go, use room_manage, action "leave".')
+  }
+  checkJoinable(call, target)
+  if (!('secret' in target)) throw new RoomdError('invalid_input', 'To decline an invitation, give its link.')
+  const room = await host.rooms.list(target.room, { stage: 'joining', ticket: ticketByLink(host, target, true) })
+  await joinAsPerson(call, room, countdown(call))
+  const result = { status: 'declined' as const, room_id: room.id, participant_id: call.author.id }
+  const heard = host.service(joiner).refused.has(room)
+  return heard ? result : { ...result, waiting_for: "the room's owner", next: 'The daemon will pass your answer on.' }
 }
 
 /** A room of the person's may also be named as in other tools. */
@@ -129,24 +174,25 @@ export async function joinAsMember(
   apply: (room: Room) => Promise<void>,
 ): Promise<{ room: Room; joined: boolean; caughtUp: boolean }> {
   const { host } = call
-  const { clock } = host.env
-  const deadline = clock.now() + host.settings.max_wait_seconds * SECOND
-  const secondsLeft = (): number => (deadline - clock.now()) / SECOND
+  const secondsLeft = countdown(call)
   const target = readTarget(call, text)
   const held = host.rooms.get(target.room)
-  if (held && host.isMemberRoom(held)) return { room: held, joined: true, caughtUp: true }
-  if (held === host.privateRoom) throw linkInvalid('is not for a shared room')
   const byLink = 'secret' in target
-  if (byLink && target.expires !== null && target.expires <= clock.now())
-    throw linkInvalid(`expired at ${isoTime(target.expires)}`)
+  if (held && host.isMemberRoom(held)) {
+    if (byLink) await useBetterLink(call, held, target)
+    return { room: held, joined: true, caughtUp: true }
+  }
+  checkJoinable(call, target)
   const known = held && host.rooms.listing(held).stage === 'joining' ? host.rooms.listing(held).ticket : undefined
   const room = await host.rooms.list(target.room, {
     stage: 'joining',
-    ticket: !byLink && known ? known : ticketFor(call, target),
+    ticket: byLink ? ticketByLink(host, target) : (known ?? ticketById(host, target.room)),
   })
   await apply(room)
   if (await joinAsPerson(call, room, secondsLeft))
     return { room, joined: true, caughtUp: await catchUp(call, room, secondsLeft()) }
+  const refusal = host.service(joiner).refused.get(room)
+  if (refusal) throw new RoomdError(REFUSALS[refusal][0], REFUSALS[refusal][1])
   if (byLink && !known && host.sync.sessions(room).length === 0) {
     const error = unreachable(call, room)
     await host.dropRoom(room)
@@ -164,6 +210,7 @@ export const roomJoin = defineTool({
     room: z.string().min(1).describe('A link or a room id.'),
     capabilities: capabilityList.optional().describe('What you can do, like code.edit.'),
     share_history: z.boolean().optional().describe('Also share what you wrote under its topics before.'),
+    decline: z.boolean().optional().describe('Turn an invitation down.'),
   }),
   output: joinOutput,
   cli: {
@@ -173,12 +220,17 @@ export const roomJoin = defineTool({
     flags: { capabilities: 'capability' },
     examples: ['join roomd:aeaj…', 'join roomd:aeaj… --name Codex --capability code.edit'],
   },
-  async run(call, { room: text, capabilities, share_history = false }) {
+  async run(call, { room: text, capabilities, share_history = false, decline }) {
+    if (decline) return declineInvitation(call, readTarget(call, text))
     const applicant = { capabilities: capabilities ?? [], human: call.byPerson, share_history }
     const { room, joined, caughtUp } = await joinAsMember(call, text, room =>
       applicantsOf(room).set(call.agent, applicant),
     )
-    if (joined) return { ...(await joinAsAgent(call, room, capabilities)), ...(!caughtUp && { catching_up: true }) }
+    if (joined) {
+      const result = await joinAsAgent(call, room, capabilities)
+      if (share_history) await shareOnJoin(call, room)
+      return { ...result, ...(!caughtUp && { catching_up: true }) }
+    }
     return {
       status: 'pending' as const,
       room_id: room.id,
@@ -190,5 +242,5 @@ export const roomJoin = defineTool({
   show: ({ status, room_id, briefing, catching_up }) =>
     status === 'joined'
       ? paragraphs(`Joined room ${room_id}.`, catching_up && 'Its history is still arriving.', briefing)
-      : `Asked to join room ${room_id}.`,
+      : `${status === 'declined' ? 'Declined the invitation to' : 'Asked to join'} room ${room_id}.`,
 })

@@ -5,8 +5,11 @@ import { agentKind } from '../../host/participants.ts'
 import type { Basis } from '../../room/pen.ts'
 import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
+import type { Session } from '../../sync/session.ts'
+import { startHearing } from '../membership/heard.ts'
 import { bind, sharingRoom } from '../memory/bindings.ts'
-import { topicTurns } from './create.ts'
+import { isReserved, topicTurns } from '../topics/claims.ts'
+import { promiseHistory } from '../topics/promised.ts'
 
 /** An agent that has asked to join, and is added once its person is a member. */
 export interface Applicant {
@@ -18,12 +21,27 @@ export interface Applicant {
 /** By agent name. */
 export const applicantsOf = (room: Room): Records<Applicant> => room.records('applicants')
 
+/** Why a member may turn a link's holder away. */
+export const REFUSALS = {
+  link_invalid: [
+    'link_invalid',
+    "This link has expired, been revoked or been used up. Ask the room's owner for a new one.",
+  ],
+  full: [
+    'limit_reached',
+    'The room is at its limit of guests. Ask its owner to remove a member or raise the limit, then join again.',
+  ],
+} as const
+type Refusal = keyof typeof REFUSALS
+
+export const isRefusal = (verdict: string | undefined): verdict is Refusal => Object.hasOwn(REFUSALS, verdict ?? '')
+
 /** Takes a room from `joining` to `member`, whether or not a call still waits for that, and across restarts. */
 export class Joiner {
   /** A step of a join has ended. */
   readonly ended = new Signal()
   /** Rooms whose link was refused. */
-  readonly refused = new WeakSet<Room>()
+  readonly refused = new WeakMap<Room, Refusal>()
   /** How many calls wait on each room. With none, the applicants are told through their inboxes. */
   readonly waiting = new WeakMap<Room, number>()
   readonly #busy = new WeakSet<Room>()
@@ -60,14 +78,21 @@ export class Joiner {
 
   #nextStep(room: Room): (() => Promise<void>) | undefined {
     const sessions = this.host.sync.sessions(room)
-    if (sessions.some(({ stream }) => stream) && room.me) return () => this.#finish(room)
+    if (sessions.some(({ stream }) => stream)) {
+      return room.me && sessions.some(session => this.#hasOwnLog(session)) ? () => this.#finish(room) : undefined
+    }
     const welcome = sessions.some(({ access, theirs }) => access.verdict === 'member' && isAdmitted(theirs))
     const basis = welcome ? this.#basis(room) : undefined
     const seat = room.roster.seatOf(this.host.identity.device.id)
     if (basis && seat?.basis !== basis.basis) return () => room.takeSeat(basis)
-    const refused =
-      sessions.some(({ theirs }) => theirs === 'link_invalid') && !sessions.some(({ theirs }) => isAdmitted(theirs))
-    return refused && this.hasHeardAll(room) ? () => this.#giveUp(room) : undefined
+    const verdicts = sessions.map(({ theirs }) => theirs)
+    const refusal = verdicts.some(isAdmitted) ? undefined : verdicts.find(isRefusal)
+    return refusal && this.hasHeardAll(room) ? () => this.#giveUp(room, refusal) : undefined
+  }
+
+  /** A device that was here before gets its old log back. To write before all of it has come would branch it. */
+  #hasOwnLog({ stream }: Session): boolean {
+    return stream !== undefined && stream.allowed().size > 0 && stream.peer.lead(this.host.identity.device.id) === 0
   }
 
   /** A grant that the owner has made, or else the link. */
@@ -87,29 +112,28 @@ export class Joiner {
     const joins = applicants.map(([agent, { capabilities, human }]) =>
       agentKind.draft({ capabilities, human }, { agent }),
     )
+    const { me } = room
+    if (me && !me.devices.has(host.identity.device.id)) await room.takeSeat(me)
     await room.write(() => (room.charter.closes.length > 0 ? [] : joins))
+    await startHearing(room)
     await host.service(topicTurns).take(async () => {
       // A path has one binding, and a join never takes it from another room.
-      await bind(
-        host,
-        room.charter.topics.filter(path => !sharingRoom(host, path)),
-        room,
-      )
+      const free = room.charter.topics.filter(path => !sharingRoom(host, path) && !isReserved(path))
+      const paths = host.rooms.listing(room).ticket?.inherited ? [] : free
+      await bind(host, paths, room)
+      const [agent] = applicants.find(([, { share_history }]) => share_history) ?? []
+      if (agent !== undefined) await promiseHistory(room, agent, paths)
       await host.rooms.list(room.id, { ...host.rooms.listing(room), stage: 'member' })
     })
     this.#tell(room, applicants, 'joined', 'You have been admitted. Call room_briefing to catch up.')
   }
 
-  async #giveUp(room: Room): Promise<void> {
+  async #giveUp(room: Room, refusal: Refusal): Promise<void> {
     const applicants = await applicantsOf(room).all()
-    this.refused.add(room)
+    this.refused.set(room, refusal)
     await this.host.dropRoom(room)
-    this.#tell(
-      room,
-      applicants,
-      'link_invalid',
-      "The link has expired, been revoked or been used up. Ask the room's owner for a new one.",
-    )
+    const [code, text] = REFUSALS[refusal]
+    this.#tell(room, applicants, code, text)
   }
 
   #tell(room: Room, applicants: [string, Applicant][], about: string, text: string): void {

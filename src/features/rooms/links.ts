@@ -33,7 +33,7 @@ const exposureOutput = z.object({
 })
 
 /** What whoever joins can read, from the room's beginning. */
-function exposureOf({ state, charter, roster }: Room): z.infer<typeof exposureOutput> {
+export function exposureOf({ state, charter, roster }: Room): z.infer<typeof exposureOutput> {
   const index = keyIndexOf(state)
   return {
     topics: [...charter.topics],

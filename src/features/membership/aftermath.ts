@@ -1,0 +1,129 @@
+import type { Act, ActOf } from '../../authority/acts.ts'
+import type { Charter } from '../../authority/charter.ts'
+import type { Host } from '../../host/host.ts'
+import { oneLine } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { type Again, Chore } from './chore.ts'
+import { depart, tendRemains } from './departure.ts'
+import { firstHeard, heardOf } from './heard.ts'
+import { keepMemory, unbind } from './keepsakes.ts'
+import { audienceOf, tell } from './tell.ts'
+import { keepVoided } from './voided.ts'
+
+/** What each member's daemon does for its own person after the owner has decided something. */
+export class Aftermath {
+  readonly chore: Chore
+  /** The charter that the last round began with, or null once the person was out. */
+  readonly #seen = new WeakMap<Room, Charter | null>()
+
+  constructor(private readonly host: Host) {
+    this.chore = new Chore(host, "acting on the owner's decisions", room => this.#round(room))
+  }
+
+  /** Between hearing of a room's end and having kept its memory, a read would find nothing. Calls wait for this. */
+  unsettled(): Promise<unknown> | undefined {
+    const { rooms } = this.host
+    const behind = rooms
+      .all()
+      .filter(room => rooms.listing(room).stage === 'member' && this.#seen.get(room) !== standingIn(room))
+    return behind.length > 0 ? Promise.all(behind.map(room => this.chore.stir(room))) : undefined
+  }
+
+  async #round(room: Room): Promise<Again> {
+    const { host } = this
+    const { stage } = host.rooms.listing(room)
+    if (stage !== 'member') return stage === 'ended' ? tendRemains(host, room) : undefined
+    let standing = standingIn(room)
+    try {
+      // The ledger runs ahead of the documents while a turn lasts.
+      await room.write(() => {
+        standing = standingIn(room)
+        return []
+      })
+      if (room.charter.private) return void (standing || tellRevoked(host, room))
+      return await (standing ? this.#follow(room) : depart(host, room))
+    } finally {
+      this.#seen.set(room, standing)
+    }
+  }
+
+  async #follow(room: Room): Promise<Again> {
+    let waiting = false
+    for (const act of room.authority.acts()) {
+      const { id } = act.entry
+      const react = this.#reactionTo(room, act)
+      if (!react || heardOf(room).get(id)?.done) continue
+      const since = await firstHeard(room, id, this.host.env.clock.now())
+      if ((await react(since)) === 'not yet') waiting = true
+      else await heardOf(room).set(id, { since, done: true })
+    }
+    return { onNews: waiting }
+  }
+
+  #reactionTo(room: Room, act: Act): ((since: number) => unknown) | undefined {
+    const { host } = this
+    const mine = 'person' in act.body && act.body.person === host.identity.person
+    const name = oneLine(room.charter.name)
+    const say = (about: string, text: string): void => tell(host, room, act.entry.id, { about, text })
+    switch (act.kind) {
+      case 'auth.grant':
+        return mine ? () => say('role', `You are now a ${act.body.role} in the room "${name}".`) : undefined
+      case 'auth.decline':
+        return mine ? () => say('declined', `The owner of "${name}" declined your request to write.`) : undefined
+      case 'auth.cut':
+        if (!mine) return undefined
+        return async since => {
+          await keepVoided(host, room, since)
+          if (act.body.role) say('role', `You are now a ${act.body.role} in the room "${name}".`)
+        }
+      case 'auth.add_topic':
+        return room.me?.role === 'owner' ? undefined : () => this.#askAbout(room, act)
+      case 'auth.remove_topic':
+        return since => this.#release(room, act, since)
+      case 'auth.close':
+        return since => this.#takeSnapshot(room, act, since)
+      default:
+        return undefined
+    }
+  }
+
+  #askAbout(room: Room, { entry, body }: ActOf<'auth.add_topic'>): void {
+    const delivery = { id: entry.id, kind: 'notice', shownAs: 'topic_added', room: room.id, data: body }
+    for (const agent of audienceOf(this.host, room)) this.host.inbox.deliver(agent, delivery)
+  }
+
+  /** The authority log syncs first, so the topic's last writes may still be on their way. */
+  async #release(room: Room, { entry, body: { path } }: ActOf<'auth.remove_topic'>, since: number): Promise<unknown> {
+    const { host } = this
+    const unbound = room.records<true>('unbound')
+    if (!unbound.get(entry.id)) await unbind(host, room, path).then(() => unbound.set(entry.id, true))
+    const peers = host.sync.peers(room)
+    const decidedHere = entry.subject === host.identity.device.id
+    if (!decidedHere && !peers.some(({ stream }) => stream?.caughtUp)) return 'not yet'
+    await room.write([])
+    await keepMemory(host, room, { snapshotOf: [path], since })
+    const text = `"${oneLine(path, 256)}" is no longer a topic of "${oneLine(room.charter.name)}". You keep a private snapshot, and writes under it are private.`
+    return decidedHere || tell(host, room, entry.id, { about: 'topic_removed', entity_path: path, text })
+  }
+
+  /** The cut names the room's last entries, so the snapshot waits until they are all here. */
+  async #takeSnapshot(room: Room, { entry, body }: ActOf<'auth.close'>, since: number): Promise<unknown> {
+    const { host } = this
+    for (const tip of body.cut) if (!(await room.ledger.logs.locate(tip))) return 'not yet'
+    await room.write([])
+    await keepMemory(host, room, { snapshotOf: room.charter.topics, since })
+    await keepVoided(host, room, since)
+    const text = `The room "${oneLine(room.charter.name)}" is closed. It can still be read. You keep a private snapshot of its memory, and writes under its topics are private.`
+    return entry.subject === host.identity.device.id || tell(host, room, entry.id, { about: 'closed', text })
+  }
+}
+
+const standingIn = (room: Room): Charter | null => (room.me ? room.charter : null)
+
+const tellRevoked = (host: Host, room: Room): void =>
+  tell(host, room, room.id, {
+    about: 'device_revoked',
+    text: 'This device has been revoked, and can write nothing more. To use this machine again, link it with a new --home.',
+  })
+
+export const aftermath = (host: Host): Aftermath => new Aftermath(host)

@@ -1,0 +1,32 @@
+import type { DeviceId, LogId } from '../../base/ids.ts'
+import type { Host } from '../../host/host.ts'
+import { oneLine } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { tell } from './tell.ts'
+
+function report(host: Host, room: Room, log: LogId): void {
+  const seat = room.roster.seatOf(log as DeviceId)
+  if (room.me?.role !== 'owner' && seat?.person !== host.identity.person) return
+  const whose = seat ? `The device "${oneLine(seat.deviceName)}" of "${oneLine(seat.name)}"` : "The owner's key"
+  tell(host, room, log, {
+    about: 'branched',
+    text: `${whose} has written two different continuations of its log in "${oneLine(room.charter.name)}", as happens when a home folder is copied, rolled back or restored. Both stand, and nothing is lost. If there is no such explanation, its key may be stolen: remove the device.`,
+    ...(seat && { member_id: seat.person, device_id: seat.device }),
+  })
+}
+
+/** Tells the owner, and the person whose device it is, when a key turns out to have been in use twice. */
+export function watchForBranches(host: Host): void {
+  host.rooms.opened.on(room => {
+    let strandsSeen = 0
+    // A log that branches gains a strand, so nearly every change is passed over at once.
+    const look = (): void => {
+      const { strands } = room.ledger.logs
+      if (strands.all.length === strandsSeen || host.rooms.listing(room).stage !== 'member') return
+      const logs = new Set(strands.all.slice(strandsSeen).map(({ log }) => log))
+      strandsSeen = strands.all.length
+      for (const log of logs) if (strands.hasBranched(log)) report(host, room, log)
+    }
+    room.changed.on(look)
+  })
+}

@@ -1,0 +1,101 @@
+import { isClosed } from '../../authority/charter.ts'
+import { DAY } from '../../base/clock.ts'
+import type { Host } from '../../host/host.ts'
+import { oneLine } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { applicantsOf } from '../rooms/joiner.ts'
+import { ticketById, ticketToReturn } from '../rooms/tickets.ts'
+import type { Again } from './chore.ts'
+import { firstHeard } from './heard.ts'
+import { keepMemory, unbind } from './keepsakes.ts'
+import { audienceOf, type Notice, tell } from './tell.ts'
+import { keepVoided } from './voided.ts'
+
+/** How long a deleted room dials former members. After that it tells only those who call. */
+const DIAL_FOR = 30 * DAY
+
+const kept = new WeakSet<Room>()
+
+/** Saves what the person keeps of a room that they are no longer in. */
+export async function takeBelongings(host: Host, room: Room): Promise<void> {
+  if (kept.has(room) || host.rooms.listing(room).stage !== 'member' || room.charter.private) return
+  const since = await firstHeard(room, 'departure', host.env.clock.now())
+  await keepMemory(host, room, { since })
+  await keepVoided(host, room, since)
+  // Where only this device is out, the person's others go on sharing.
+  const deviceOnly = !room.roster.inService(host.identity.person, host.identity.device.id)
+  if (!deviceOnly) await unbind(host, room)
+  kept.add(room)
+}
+
+function noticeOf(host: Host, room: Room): (Notice & { id: string }) | undefined {
+  const { person, device } = host.identity
+  const { charter, roster, authority } = room
+  const name = oneLine(charter.name)
+  const keep = 'What you wrote is in your private memory.'
+  if (charter.deleted) {
+    const decidedHere = charter.deleted.subject === device.id
+    return decidedHere ? undefined : { id: room.id, about: 'deleted', text: `The room "${name}" was deleted. ${keep}` }
+  }
+  if (!roster.inService(person, device.id)) {
+    return { id: device.id, about: 'device_removed', text: `This device was removed from the room "${name}". ${keep}` }
+  }
+  const seat = roster.seatOf(device.id)
+  const removal = seat && authority.endings(seat).findLast(({ body }) => body.role === null)
+  if (removal) {
+    const { reason } = removal.body
+    const text = `You are no longer a member of the room "${name}". ${keep}`
+    return { id: removal.entry.id, about: 'removed', text, ...(reason && { reason }) }
+  }
+  const revocation = seat && authority.disowned(seat)
+  const text = `The link by which you joined "${name}" was revoked before its owner heard of you, so you now wait for their approval. ${keep}`
+  return revocation && { id: revocation.id, about: 'join_revoked', text }
+}
+
+async function askAgain(host: Host, room: Room): Promise<void> {
+  const agents = audienceOf(host, room)
+  const ticket = { ...ticketToReturn(host, room), link: ticketById(host, room.id).link }
+  await host.dropRoom(room)
+  const joining = await host.rooms.list(room.id, { stage: 'joining', ticket })
+  for (const agent of agents) {
+    await applicantsOf(joining).set(agent, {
+      capabilities: [],
+      human: agent === host.identity.name,
+      share_history: false,
+    })
+  }
+}
+
+/** Takes a room off this machine, now that its person, or this device, is out of it. */
+export async function depart(host: Host, room: Room): Promise<Again> {
+  await takeBelongings(host, room)
+  const notice = noticeOf(host, room)
+  // Someone who leaves stays until another member has their word for it.
+  const heard = host.sync.sessions(room).some(({ theirs }) => theirs === 'out')
+  if (!notice && !room.charter.deleted && !isClosed(room.charter) && !heard) return { onNews: true }
+  // The entry that ended it may have voided more than was known a round ago.
+  if (notice) await keepVoided(host, room, await firstHeard(room, 'departure', host.env.clock.now()))
+  if (notice) {
+    const { id, ...shown } = notice
+    tell(host, room, id, shown)
+  }
+  if (room.charter.deleted) await host.dropRoom(room, { stage: 'ended', ticket: ticketToReturn(host, room) })
+  else if (notice?.about === 'join_revoked' && !isClosed(room.charter)) await askAgain(host, room)
+  else await host.dropRoom(room)
+  return undefined
+}
+
+/** What is left of a deleted room dials each former member until that one answers that it knows. */
+export async function tendRemains(host: Host, room: Room): Promise<Again> {
+  const { rooms, sync, env } = host
+  const listing = rooms.listing(room)
+  const { ticket } = listing
+  if (!ticket || ticket.contacts.length === 0) return undefined
+  const left = (await firstHeard(room, 'departure', env.clock.now())) + DIAL_FOR - env.clock.now()
+  const told = sync.sessions(room).filter(({ theirs }) => theirs === 'out')
+  const contacts = ticket.contacts.filter(({ device }) => left > 0 && !told.some(({ peer }) => peer === device))
+  if (contacts.length < ticket.contacts.length)
+    await rooms.list(room.id, { ...listing, ticket: { ...ticket, contacts } })
+  for (const session of told) session.close('both know that the room is deleted')
+  return contacts.length > 0 ? { after: left, onNews: true } : undefined
+}

@@ -1,0 +1,75 @@
+import { z } from 'zod'
+import { isClosed } from '../../authority/charter.ts'
+import { RoomdError } from '../../base/errors.ts'
+import type { Call } from '../../host/call.ts'
+import { confirm, roomId } from '../../host/fields.ts'
+import { defineAction } from '../../host/operation.ts'
+import { agentKind, participantOf } from '../../host/participants.ts'
+import { oneLine } from '../../host/text.ts'
+import { leaveKind } from '../../room/core-kinds.ts'
+import type { Room } from '../../room/room.ts'
+import { aftermath } from './aftermath.ts'
+import { assertOpen, unconfirmed } from './guards.ts'
+import { audienceOf } from './tell.ts'
+
+const SHORTEST_PREFIX = 8
+
+const pendingJoin = ({ host: { rooms } }: Call, name: string): Room | undefined =>
+  rooms
+    .all()
+    .find(room => name.length >= SHORTEST_PREFIX && room.id.startsWith(name) && rooms.listing(room).stage === 'joining')
+
+async function leaveAsMember(call: Call, room: Room, confirmed?: boolean): Promise<void> {
+  const { host } = call
+  if (room.me?.role === 'owner') {
+    throw new RoomdError(
+      'invalid_state',
+      'The owner cannot leave, because ownership never moves. Close or delete the room.',
+    )
+  }
+  if (!confirmed) {
+    throw unconfirmed(
+      `Leaving "${oneLine(room.charter.name)}" takes it off this machine for all of your agents. You keep the memory that you wrote, and need a new link to come back.`,
+      { agents: [...audienceOf(host, room)].filter(name => name !== host.identity.name) },
+    )
+  }
+  // Nothing can be written to a closed room, so there it is only this machine's copy that goes.
+  if (isClosed(room.charter)) return host.dropRoom(room)
+  await room.write(leaveKind.draft({}, { agent: call.agent }))
+  await host.service(aftermath).chore.stir(room)
+}
+
+export const leave = defineAction({
+  name: 'leave',
+  description: 'scope is agent (default) or member.',
+  effect: 'destroy',
+  input: z.object({ room_id: roomId, scope: z.enum(['agent', 'member']).optional(), confirm }),
+  output: z.object({ room_id: z.string(), left: z.enum(['agent', 'member', 'request']) }),
+  cli: {
+    commands: ['leave', 'room leave'],
+    summary: 'Leave a room, or with --name take one agent out of it',
+    examples: ['leave --room Checkout --confirm', 'leave --name Codex'],
+  },
+  async run(call, { room_id, scope = call.byPerson ? 'member' : 'agent', confirm }) {
+    const pending = pendingJoin(call, room_id)
+    if (pending) {
+      await call.host.dropRoom(pending)
+      return { room_id: pending.id, left: 'request' as const }
+    }
+    const room = call.room(room_id)
+    if (scope === 'member') await leaveAsMember(call, room, confirm)
+    else {
+      assertOpen(room)
+      const plan = (): ReturnType<typeof agentKind.draft>[] =>
+        participantOf(room, call.author.id) ? [agentKind.draft({ capabilities: [], left: true })] : []
+      await call.write(room, plan, `agent:${call.agent}`)
+    }
+    return { room_id: room.id, left: scope }
+  },
+  show: ({ left }) =>
+    ({
+      agent: 'The agent has left the room. You are still a member.',
+      member: 'You have left the room. What you wrote is in your private memory.',
+      request: 'This machine no longer asks to join the room.',
+    })[left],
+})

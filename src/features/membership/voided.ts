@@ -1,0 +1,90 @@
+import { storedJson } from '../../host/fields.ts'
+import type { Host } from '../../host/host.ts'
+import { oneLine, plural, shortId } from '../../host/text.ts'
+import { type Entry, readBody } from '../../log/entry.ts'
+import type { Room } from '../../room/room.ts'
+import { runOf } from '../../room/stored-run.ts'
+import { type Address, addressOf, isSubject, subjectOf } from '../memory/address.ts'
+import { sharingRoom } from '../memory/bindings.ts'
+import { type Copy, copyInto, type KeyCopies, sourceName } from '../memory/copy.ts'
+import { type MemoryBody, memoryKind } from '../memory/versions.ts'
+import { bytesAsText } from '../record/lines.ts'
+
+/** Within the limit on a value, even where each character takes four bytes. */
+const PART_CHARS = 16_000
+const MOST_NAMED = 20
+
+/** This device's entries that lie beyond a cut, oldest first. */
+async function* beyondCuts(host: Host, { ledger, roster }: Room): AsyncGenerator<Entry> {
+  const device = host.identity.device.id
+  const seats = roster.seats.filter(seat => seat.device === device)
+  for (const { index: strand, from, to } of ledger.logs.strands.of(device)) {
+    let seq = Math.max(from, Math.min(...seats.map(seat => ledger.cuts.limit(seat, strand))) + 1)
+    while (seq <= to) {
+      for (const entry of (await ledger.logs.runsFrom({ strand, seq })).flatMap(run => runOf(run).entries)) {
+        if (entry.seq < seq) continue
+        const seat = ledger.seatAt({ strand, seq: seq++ })
+        if (seat && entry.seq > ledger.cuts.limit(seat, strand)) yield entry
+      }
+    }
+  }
+}
+
+/** One value, or for a body too large for that, its JSON in parts. */
+function valuesOf(body: unknown): string[] {
+  const json = JSON.stringify(body, bytesAsText)
+  if (storedJson.safeParse(json).success) return [json]
+  return Array.from({ length: Math.ceil(json.length / PART_CHARS) }, (_, part) =>
+    JSON.stringify(json.slice(part * PART_CHARS, (part + 1) * PART_CHARS)),
+  )
+}
+
+/** Where an entry's content is kept. What only said something about its author, such as an address, is not. */
+function keepsakesOf(host: Host, room: Room, entry: Entry): [Address, MemoryBody][] {
+  const kind = host.features.flatMap(({ kinds = [] }) => kinds).find(({ name }) => name === entry.kind)
+  const body = kind && !kind.viewers && entry.agent !== '' ? readBody<unknown>(entry, kind.body) : undefined
+  if (body === undefined) return []
+  const apart = { path: `voided/${shortId(room.id)}`, key: `${entry.kind}-${shortId(entry.id)}` }
+  if (kind !== memoryKind) {
+    return valuesOf(body).map((value, part) => [
+      part === 0 ? apart : { ...apart, key: `${apart.key}-${part + 1}` },
+      { value },
+    ])
+  }
+  if (!isSubject(entry.subject)) return []
+  const address = addressOf(entry.subject)
+  // For someone who is now a viewer, the room's value of the key would hide the private one.
+  const hidden = sharingRoom(host, address.path) === room
+  return [...(hidden ? [apart] : []), address].map(place => [place, body as MemoryBody])
+}
+
+/** Keeps this device's voided writes in private memory, and tells the agents that made them. */
+export async function keepVoided(host: Host, room: Room, since: number): Promise<void> {
+  const keys = new Map<string, KeyCopies>()
+  const byAgent = new Map<string, { last: Entry; count: number; places: Address[] }>()
+  for await (const entry of beyondCuts(host, room)) {
+    const { agent, at } = entry
+    const keepsakes = keepsakesOf(host, room, entry)
+    for (const [address, body] of keepsakes) {
+      const copy: Copy = {
+        agent,
+        body: { ...body, origin: body.origin ?? { name: agent, at, from: sourceName(room) } },
+      }
+      const known = keys.get(subjectOf(address)) ?? { address, copies: [] }
+      keys.set(subjectOf(address), known)
+      known.copies.push(copy)
+    }
+    if (!keepsakes[0]) continue
+    const { count = 0, places = [] } = byAgent.get(agent) ?? {}
+    byAgent.set(agent, { last: entry, count: count + 1, places: [...places, keepsakes[0][0]].slice(-MOST_NAMED) })
+  }
+  await copyInto(host.privateRoom, [...keys.values()], since)
+  for (const [agent, { last, count, places }] of byAgent) {
+    const data = {
+      about: 'voided',
+      text: `The room "${oneLine(room.charter.name)}" does not count ${plural(count, 'write')} of yours: your right to write had ended before its owner saw them. They are kept in your private memory.`,
+      kept: places.map(({ path, key }) => ({ entity_path: path, key })),
+    }
+    host.inbox.deliver(agent, { id: `voided:${last.id}`, kind: 'notice', room: room.id, data })
+  }
+}

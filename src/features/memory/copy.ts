@@ -1,0 +1,72 @@
+import type { Draft } from '../../log/entry.ts'
+import { authors } from '../../room/author.ts'
+import type { Room } from '../../room/room.ts'
+import { type Address, subjectOf } from './address.ts'
+import { hasValue, historyOf, type MemoryBody, memoryRows, type Version, versionDraft } from './versions.ts'
+
+/** Keys written in one step, so that a large copy holds neither the room nor much memory for long. */
+const KEYS_AT_ONCE = 512
+
+export type Origin = NonNullable<MemoryBody['origin']>
+
+/** A version as it will be written elsewhere. */
+export interface Copy {
+  agent: string
+  body: MemoryBody & { origin: Origin }
+}
+
+export interface KeyCopies {
+  address: Address
+  /** Oldest first. The last becomes the value. */
+  copies: Copy[]
+}
+
+export const sourceName = ({ charter }: Room): string => (charter.private ? 'private memory' : charter.name)
+
+/** Undefined for a purged version. A copy of a copy keeps the first provenance. */
+export function copyOf(room: Room, version: Version, agent: string): Copy | undefined {
+  const { value, confidence, type, at } = version
+  if (value === undefined) return undefined
+  const author = authors.get(room.state, version.author)
+  const name = author?.agent || (author && room.roster.names().get(author.person)) || ''
+  return { agent, body: { value, confidence, type, origin: version.origin ?? { name, at, from: sourceName(room) } } }
+}
+
+/** The same for a version and for every copy of it. */
+const identityOf = (value: Version['value'], at: number): string => `${at} ${value}`
+const ofVersion = ({ value, at, origin }: Version): string => identityOf(value, origin?.at ?? at)
+const ofCopy = ({ body }: Copy): string => identityOf(body.value, body.origin.at)
+
+/** What has yet to be written for one key, in order. */
+function stepsFor(to: Room, { address, copies }: KeyCopies, since: number): Copy[] {
+  const subject = subjectOf(address)
+  const head = memoryRows.get(to.state, subject)?.heads[0]
+  if (!hasValue(head) && copies.every(({ body }) => body.value === null)) return []
+  const held = new Set(Array.from(historyOf(to.state, subject), ofVersion))
+  const missing = copies.filter(copy => !held.has(ofCopy(copy)))
+  if (missing.length === 0) return []
+  const newer = head && head.at >= since && !copies.some(copy => ofCopy(copy) === ofVersion(head))
+  const last = (newer && copyOf(to, head, authors.get(to.state, head.author)?.agent ?? '')) || copies.at(-1)
+  return last && last !== missing.at(-1) ? [...missing, last] : missing
+}
+
+/**
+ * Writes the versions that the room does not have, so a repeat adds nothing. A value that was written there at or
+ * after `since` stays the key's value.
+ */
+export async function copyInto(to: Room, keys: readonly KeyCopies[], since: number): Promise<void> {
+  for (let start = 0; start < keys.length; start += KEYS_AT_ONCE) {
+    const batch = keys.slice(start, start + KEYS_AT_ONCE)
+    // A version cites the one before it, so each key advances by one a write.
+    let due = batch.map(key => ({ address: key.address, steps: stepsFor(to, key, since) }))
+    for (let step = 0; due.length > 0; step++) {
+      due = due.filter(({ steps }) => step < steps.length)
+      const drafts = (): Draft[] =>
+        due.map(({ address, steps }) => {
+          const { agent, body } = steps[step] as Copy
+          return { ...versionDraft(to.state, address, body), agent }
+        })
+      if (due.length > 0) await to.write(drafts)
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import type { Invitation } from '../../authority/link-text.ts'
+import { openLinkKey, proveJoin, proveRefusal } from '../../authority/seat.ts'
+import type { LinkKey, RoomId } from '../../base/ids.ts'
+import type { Host } from '../../host/host.ts'
+import { SigningKey } from '../../identity/crypto.ts'
+import { memberContacts } from '../../net/address-book.ts'
+import type { Room } from '../../room/room.ts'
+import type { Ticket } from '../../room/rooms.ts'
+import { ownCard } from '../../sync/doorkeeper.ts'
+
+export function ticketById({ identity }: Host, room: RoomId): Ticket {
+  const key = openLinkKey(room)
+  return { link: { key: key.id, proof: proveJoin(key, room, identity.person) }, contacts: [], relays: [] }
+}
+
+export function ticketByLink({ identity }: Host, invitation: Invitation, declines = false): Ticket {
+  const { room, secret, link: entry, contacts, relays } = invitation
+  const key = new SigningKey<LinkKey>(secret)
+  const link = declines
+    ? { key: key.id, proof: proveRefusal(key, room, identity.person), declines }
+    : { key: key.id, proof: proveJoin(key, room, identity.person) }
+  return { entry, link, contacts, relays }
+}
+
+/** All that a device of this person needs to find the room's members and be known by them, without the room. */
+export function ticketToReturn({ identity, rooms }: Host, room: Room): Ticket {
+  const listing = rooms.listing(room)
+  const known = memberContacts(room)
+  const byLink = (listing.ticket?.contacts ?? []).filter(({ device }) => !room.roster.seatOf(device))
+  return {
+    entry: room.authority.acts().at(-1)?.entry.id,
+    link: ownCard(identity, room, listing).link,
+    contacts: [...known, ...byLink].filter(({ device }) => device !== identity.device.id),
+    relays: room.charter.relays,
+  }
+}

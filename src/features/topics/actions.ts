@@ -1,0 +1,139 @@
+import { z } from 'zod'
+import { RoomdError } from '../../base/errors.ts'
+import { confirm, roomId } from '../../host/fields.ts'
+import { defineAction, defineLocal } from '../../host/operation.ts'
+import { paragraphs, table } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { aftermath } from '../membership/aftermath.ts'
+import { assertOpen, governedOpenRoom, governedRoom } from '../membership/guards.ts'
+import { entityPath } from '../memory/address.ts'
+import { bind, sharingRoom } from '../memory/bindings.ts'
+import { keyIndexOf } from '../memory/key-index.ts'
+import { checkShareable, checkTopicFree, MAX_TOPICS, topicTaken, topicTurns } from './claims.ts'
+import { sharedOutput, sharedText, shareHistory, warnOfSharing } from './history.ts'
+
+const topicsResult = z.object({ entity_path: z.string(), topics: z.array(z.string()) })
+
+function assertTopic({ charter: { topics } }: Room, path: string): void {
+  if (topics.includes(path)) return
+  throw new RoomdError('not_found', `"${path}" is not a topic of this room. Choose one of those listed.`, { topics })
+}
+
+export const addTopic = defineAction({
+  name: 'add_topic',
+  description: 'shares your history under it.',
+  effect: 'write',
+  input: z.object({ room_id: roomId, entity_path: entityPath, confirm }),
+  output: topicsResult.extend(sharedOutput.shape),
+  cli: {
+    commands: ['topic add'],
+    summary: 'Add a topic to a room, and share your history under it',
+    args: ['entity_path'],
+    examples: ['topic add shop/tax --confirm'],
+  },
+  run: (call, { room_id, entity_path: path, confirm }) =>
+    call.host.service(topicTurns).take(async () => {
+      const { host } = call
+      const room = governedOpenRoom(call, room_id)
+      const fresh = !room.charter.topics.includes(path)
+      checkTopicFree(host, path, room)
+      if (fresh && room.charter.topics.length >= MAX_TOPICS) {
+        throw new RoomdError(
+          'limit_reached',
+          `A room has at most ${MAX_TOPICS} topics. Remove one, or create another room.`,
+        )
+      }
+      if (!confirm) warnOfSharing(call, [path], room)
+      await call.enact(room, () => {
+        assertOpen(room)
+        return fresh ? { kind: 'auth.add_topic', body: { path } } : []
+      })
+      await bind(host, [path], room)
+      const shared = await shareHistory(call, room, [path], { replaces: fresh })
+      return { entity_path: path, topics: [...room.charter.topics], ...shared }
+    }),
+  show: result =>
+    paragraphs(
+      `${result.entity_path} is now a topic. Other members' writes under it are shared once they accept it.`,
+      sharedText(result),
+    ),
+})
+
+export const removeTopic = defineAction({
+  name: 'remove_topic',
+  description: 'members keep a snapshot.',
+  effect: 'write',
+  input: z.object({ room_id: roomId, entity_path: entityPath }),
+  output: topicsResult,
+  cli: {
+    commands: ['topic remove'],
+    summary: 'Take a topic out of a room; each member keeps a private snapshot',
+    args: ['entity_path'],
+    examples: ['topic remove shop/tax'],
+  },
+  run: (call, { room_id, entity_path: path }) =>
+    call.host.service(topicTurns).take(async () => {
+      const room = governedRoom(call, room_id)
+      assertTopic(room, path)
+      await call.enact(room, { kind: 'auth.remove_topic', body: { path } })
+      await call.host.service(aftermath).chore.stir(room)
+      return { entity_path: path, topics: [...room.charter.topics] }
+    }),
+  show: ({ entity_path }) => `${entity_path} is no longer a topic. Each member keeps a private snapshot of it.`,
+})
+
+export const acceptTopic = defineAction({
+  name: 'accept_topic',
+  description: 'share your writes under it.',
+  effect: 'write',
+  input: z.object({ room_id: roomId, entity_path: entityPath, share_history: z.boolean().optional() }),
+  output: topicsResult.extend(sharedOutput.shape),
+  cli: {
+    commands: ['topic accept'],
+    summary: 'Share your writes under a topic that was added after you joined',
+    args: ['entity_path'],
+    examples: ['topic accept shop/tax --share-history'],
+  },
+  run: (call, { room_id, entity_path: path, share_history }) =>
+    call.host.service(topicTurns).take(async () => {
+      const room = share_history ? call.writableRoom(room_id) : call.room(room_id)
+      assertOpen(room)
+      assertTopic(room, path)
+      checkShareable(path)
+      const taken = sharingRoom(call.host, path)
+      if (taken && taken !== room) throw topicTaken(path, taken)
+      await bind(call.host, [path], room)
+      const shared = share_history ? await shareHistory(call, room, [path], { replaces: false }) : { shared: 0 }
+      return { entity_path: path, topics: [...room.charter.topics], ...shared }
+    }),
+  show: result => paragraphs(`From now on, your writes under ${result.entity_path} are shared.`, sharedText(result)),
+})
+
+export const topicList = defineLocal({
+  name: 'topic_list',
+  description: "A room's topics, and whether your writes under each are shared with it.",
+  effect: 'read',
+  input: z.object({ room_id: roomId }),
+  output: z.object({
+    topics: z.array(
+      z.object({ entity_path: z.string(), primary: z.boolean(), memories: z.number(), sharing: z.boolean() }),
+    ),
+  }),
+  cli: { commands: ['topic list'], summary: "List a room's topics", examples: ['topic list'] },
+  run(call, { room_id }) {
+    const room = call.room(room_id)
+    const topics = room.charter.topics.map((path, index) => ({
+      entity_path: path,
+      primary: index === 0,
+      memories: keyIndexOf(room.state).count(path),
+      sharing: sharingRoom(call.host, path) === room,
+    }))
+    return { topics }
+  },
+  show: ({ topics }) =>
+    table(
+      ['topic', 'primary', 'memories', 'your writes shared'],
+      topics.map(({ entity_path, primary, memories, sharing }) => [entity_path, primary, memories, sharing]),
+      'This room has no topics.',
+    ),
+})

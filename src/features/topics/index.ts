@@ -1,0 +1,40 @@
+import { isClosed } from '../../authority/charter.ts'
+import { defineFeature } from '../../host/feature.ts'
+import { oneLine, plural, showValue } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { subjectOf } from '../memory/address.ts'
+import { sharingRoom } from '../memory/bindings.ts'
+import { keyIndexOf } from '../memory/key-index.ts'
+import { memoryRows } from '../memory/versions.ts'
+import { acceptTopic, addTopic, removeTopic, topicList } from './actions.ts'
+import { promisedHistory } from './promised.ts'
+import { roomSuggest } from './suggest.ts'
+
+const KEYS_IN_BRIEFING = 8
+
+function briefOnTopic({ state }: Room, path: string): string {
+  const keys = [...keyIndexOf(state).keys(path)]
+  const lines = keys.slice(0, KEYS_IN_BRIEFING).map(key => {
+    const value = memoryRows.get(state, subjectOf({ path, key }))?.heads[0]?.value ?? 'null'
+    return `- ${oneLine(key, 60)}: ${oneLine(showValue(JSON.parse(value)), 120)}`
+  })
+  return [`${plural(keys.length, 'memory', 'memories')} so far, written by members:`, ...lines].join('\n')
+}
+
+export const topics = defineFeature({
+  operations: [roomSuggest, addTopic, removeTopic, acceptTopic, topicList],
+  start: host => void host.service(promisedHistory),
+  inbox: {
+    // The topic's history arrives after the entry that adds it, so the briefing is made when it is read.
+    topic_added(host, room, { path }: { path: string }) {
+      if (!room.charter.topics.includes(path) || isClosed(room.charter) || sharingRoom(host, path) === room)
+        return undefined
+      return {
+        about: 'topic_added',
+        entity_path: path,
+        text: `The owner added the topic "${oneLine(path, 256)}". You can read it now. Your own writes under it stay private, unless your person agrees and you call room_manage with action "accept_topic".`,
+        briefing: briefOnTopic(room, path),
+      }
+    },
+  },
+})

@@ -1,0 +1,37 @@
+import { isClosed } from '../../authority/charter.ts'
+import { Call } from '../../host/call.ts'
+import type { Host } from '../../host/host.ts'
+import type { Room } from '../../room/room.ts'
+import type { Records } from '../../store/records.ts'
+import { type Again, Chore } from '../membership/chore.ts'
+import { sharingRoom } from '../memory/bindings.ts'
+import { sharedText, shareHistory } from './history.ts'
+
+const promised = (room: Room): Records<{ agent: string; paths: string[] }> => room.records('promised')
+
+/** Notes that a joiner's history is to be shared. That waits for the room's own keys, so as to overwrite none. */
+export const promiseHistory = (room: Room, agent: string, paths: string[]): Promise<void> =>
+  promised(room).set('history', { agent, paths })
+
+async function keepPromise(host: Host, room: Room): Promise<Again> {
+  const promise = host.isMemberRoom(room) && promised(room).get('history')
+  if (!promise) return undefined
+  const peers = host.sync.peers(room)
+  if (!peers.some(({ stream }) => stream?.caughtUp)) return { onNews: true }
+  await room.write([])
+  const { agent } = promise
+  const writable = room.me?.role !== 'viewer' && !isClosed(room.charter)
+  const paths = promise.paths.filter(path => writable && sharingRoom(host, path) === room)
+  const { kept_private } = await shareHistory(new Call(host, { agent, via: 'library' }), room, paths, {
+    replaces: false,
+  })
+  if (kept_private) {
+    const data = { about: 'history_kept', text: sharedText({ kept_private }) }
+    host.inbox.deliver(agent, { id: `history:${host.env.clock.now()}`, kind: 'notice', room: room.id, data })
+  }
+  await promised(room).set('history', undefined)
+  return undefined
+}
+
+export const promisedHistory = (host: Host): Chore =>
+  new Chore(host, "sharing a joiner's history", room => keepPromise(host, room))
