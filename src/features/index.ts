@@ -5,6 +5,8 @@ import { blobs } from './blobs/index.ts'
 import { briefing } from './briefing/index.ts'
 import { collab } from './collab/index.ts'
 import { dashboard } from './dashboard/index.ts'
+import { arrival } from './devices/arrival.ts'
+import { devices } from './devices/index.ts'
 import { discussion } from './discussion/index.ts'
 import { doctor } from './doctor/index.ts'
 import { inbox } from './inbox/index.ts'
@@ -13,15 +15,19 @@ import { locks } from './locks/index.ts'
 import { membership } from './membership/index.ts'
 import { memory } from './memory/index.ts'
 import { notes } from './notes/index.ts'
+import { record } from './record/index.ts'
 import { rooms } from './rooms/index.ts'
 import { secrets } from './secrets/guard.ts'
+import { topics } from './topics/index.ts'
 
 /** Tools are listed in this order. */
 export const FEATURES = [
+  arrival,
   rooms, //
   membership,
   briefing,
   activity,
+  topics,
   memory,
   discussion,
   inbox,
@@ -35,4 +41,6 @@ export const FEATURES = [
   secrets,
   notes,
   dashboard,
+  devices,
+  record,
 ] as const

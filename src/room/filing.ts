@@ -93,6 +93,15 @@ export class Filing {
     this.file(batch)
   }
 
+  /** The verdicts on a run's entries as of now. Those of an unknown kind are left out. */
+  judge(stored: StoredRun): Judged[] {
+    const { strand, arrival, from } = stored
+    return runOf(stored).entries.flatMap(entry => {
+      const kind = this.parts.catalogue.kind(entry.kind)
+      return kind ? judge(this.parts.ledger, kind, entry, { strand, arrival: arrival + entry.seq - from }) : []
+    })
+  }
+
   takeNoticed(): Judged[] {
     const noticed = this.#noticed
     this.#noticed = []

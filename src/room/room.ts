@@ -148,6 +148,10 @@ export class Room {
     return position && logs.entryAt(position)
   }
 
+  judge(stored: StoredRun): Judged[] {
+    return this.#replica.filing.judge(stored)
+  }
+
   /** Puts back bodies that came without a purge. */
   restoreBodies(bodies: readonly [EntryId, Uint8Array][]): Promise<void> {
     return this.#turn(async () => {

@@ -2,6 +2,7 @@ import type { CommandDefinition } from '../context.ts'
 import { callCommand } from './call.ts'
 import { configCommands } from './config.ts'
 import { daemonCommand } from './daemon.ts'
+import { deviceCommands } from './devices.ts'
 import { startCommand, statusCommand, stopCommand } from './lifecycle.ts'
 import { lockCommands } from './lock.ts'
 import { mcpCommand } from './mcp.ts'
@@ -19,6 +20,7 @@ export const COMMANDS: readonly CommandDefinition[] = [
   ...configCommands,
   mcpCommand,
   callCommand,
+  ...deviceCommands,
   tailCommand,
   outcomeCommand,
   ...lockCommands,

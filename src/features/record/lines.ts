@@ -1,0 +1,80 @@
+import { isClosed } from '../../authority/charter.ts'
+import { isoTime } from '../../base/clock.ts'
+import { asBuffer } from '../../base/ids.ts'
+import { type ShownAuthor, showAuthor } from '../../host/participants.ts'
+import { stands } from '../../room/filing.ts'
+import { runsOf } from '../../room/reader.ts'
+import type { Room } from '../../room/room.ts'
+import { addressOf, isSubject } from '../memory/address.ts'
+import { type MemoryBody, memoryKind } from '../memory/versions.ts'
+
+export const EXPORT_FORMAT = 1
+
+/** Where machines can be dialled is no part of the record, and a relay's address may hold its token. */
+const LEFT_OUT = new Set(['relays', 'addresses'])
+
+export interface Line {
+  type: 'entry'
+  id: string
+  kind: string
+  at: string
+  author: ShownAuthor
+  subject?: string
+  cites?: string[]
+  /** Null once purged. */
+  body: Record<string, unknown> | null
+}
+
+/** For `JSON.stringify`: bytes become base64. */
+export function bytesAsText(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const raw = this[key]
+  return raw instanceof Uint8Array ? asBuffer(raw).toString('base64') : value
+}
+
+export function headingOf(room: Room, now: number): Record<string, unknown> {
+  const { charter, roster } = room
+  return {
+    type: 'room',
+    format: EXPORT_FORMAT,
+    room_id: room.id,
+    display_name: charter.name,
+    description: charter.description,
+    status: isClosed(charter) ? 'closed' : 'open',
+    topics: charter.topics,
+    members: Array.from(roster.members.values(), ({ person, name, role }) => ({ member_id: person, name, role })),
+    exported_at: isoTime(now),
+  }
+}
+
+function readable(kind: string, subject: string, body: object): Record<string, unknown> {
+  if (kind !== memoryKind.name) return Object.fromEntries(Object.entries(body).filter(([name]) => !LEFT_OUT.has(name)))
+  const { value, ...rest } = body as MemoryBody
+  const { path, key } = addressOf(subject)
+  return { entity_path: path, key, ...(value === null ? { retracted: true } : { value: JSON.parse(value) }), ...rest }
+}
+
+/** Every entry that stands, each after all that it cites. Void ones are no part of the room. */
+export async function* linesOf(room: Room): AsyncGenerator<Line> {
+  for await (const run of runsOf(room.ledger.logs)) {
+    for (const judged of room.judge(run)) {
+      const { id, kind, at, subject, cites } = judged.entry
+      const isVoid = !stands(judged) && judged.why === 'void'
+      if (isVoid || LEFT_OUT.has(kind) || (kind === memoryKind.name && !isSubject(subject))) continue
+      yield {
+        type: 'entry',
+        id,
+        kind,
+        at: isoTime(at),
+        author: showAuthor(room, judged.author.id),
+        ...(subject !== '' && { subject }),
+        ...(cites.length > 0 && { cites: cites.map(({ id }) => id) }),
+        body: stands(judged) ? readable(kind, subject, judged.body as object) : null,
+      }
+    }
+  }
+}
+
+export async function* jsonLines(room: Room, now: number): AsyncGenerator<string> {
+  yield `${JSON.stringify(headingOf(room, now))}\n`
+  for await (const line of linesOf(room)) yield `${JSON.stringify(line, bytesAsText)}\n`
+}

@@ -1,0 +1,125 @@
+import { html } from 'hono/html'
+import { isClosed } from '../../authority/charter.ts'
+import { isoTime } from '../../base/clock.ts'
+import { compareText } from '../../base/ids.ts'
+import type { Call } from '../../host/call.ts'
+import { showAuthor } from '../../host/participants.ts'
+import type { Room } from '../../room/room.ts'
+import { messageKind, messageRows } from '../discussion/messages.ts'
+import { subjectOf } from '../memory/address.ts'
+import { keyIndexOf } from '../memory/key-index.ts'
+import { hasValue, memoryKind, memoryRows } from '../memory/versions.ts'
+import { editKind, notesIn } from '../notes/edits.ts'
+import { noteOf } from '../notes/note.ts'
+import { bytesAsText, type Line, linesOf } from './lines.ts'
+
+/** The page runs nothing and fetches nothing, even if some text were to escape its element. */
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+const STYLE = `<style>
+:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
+body { max-width: 52rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #8886 }
+nav a { margin-right: 1rem }
+article { margin: 1rem 0; padding-left: .8rem; border-left: 3px solid #8886; break-inside: avoid }
+small { opacity: .7 }
+p, dl { margin: .2rem 0 }
+p, dd { white-space: pre-wrap; unicode-bidi: plaintext }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: 0 1rem; font-size: .9rem }
+dt { opacity: .7 }
+dd { margin: 0 }
+</style>`
+
+/** These have a section of their own. */
+const SHOWN_ABOVE = new Set([memoryKind.name, messageKind.name, editKind.name])
+/** Keys, proofs and cuts, which say nothing to a reader. */
+const MACHINERY = new Set(['certificate', 'proof', 'signature', 'key', 'link', 'links', 'cut', 'requests'])
+
+/** `html` escapes all that is put into it, and gives a promise only for a promise. */
+const text = (markup: ReturnType<typeof html>): string => `${markup}\n`
+
+const when = (iso: string): string => `${iso.slice(0, 16).replace('T', ' ')} UTC`
+
+const plain = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value, bytesAsText, 2))
+
+const article = (title: string, byline: string, body: string): string =>
+  text(html`<article><b><bdi>${title}</bdi></b> <small><bdi>${byline}</bdi></small><p>${body}</p></article>`)
+
+function* memory(room: Room): Generator<string> {
+  const { state } = room
+  for (const path of room.charter.topics) {
+    yield text(html`<h3>${path}</h3>`)
+    for (const key of keyIndexOf(state).keys(path)) {
+      for (const [rank, version] of (memoryRows.get(state, subjectOf({ path, key }))?.heads ?? []).entries()) {
+        if (!hasValue(version)) continue
+        const byline = `${showAuthor(room, version.author).name}, ${when(isoTime(version.at))}`
+        yield article(rank === 0 ? key : `${key} (in conflict)`, byline, plain(JSON.parse(version.value)))
+      }
+    }
+  }
+}
+
+function* discussion(room: Room): Generator<string> {
+  const messages = messageRows
+    .rows(room.state)
+    .sort((a, b) => a.at - b.at || a.ref.seq - b.ref.seq || compareText(a.ref.id, b.ref.id))
+  for (const { author, at, body } of messages) {
+    const to = body?.to.map(id => showAuthor(room, id).name).join(', ')
+    const byline = [when(isoTime(at)), body?.type !== 'message' && body?.type, to && `to ${to}`].filter(Boolean)
+    yield article(showAuthor(room, author).name, byline.join(', '), body?.text ?? '(purged)')
+  }
+}
+
+function* notes({ state }: Room): Generator<string> {
+  for (const { name } of notesIn(state)) yield article(name, '', noteOf(state, name).text)
+}
+
+function event({ kind, at, author, body }: Line, names: ReadonlyMap<string, string>): string {
+  const fields = Object.entries(body ?? {})
+    .filter(
+      ([name, value]) => !MACHINERY.has(name) && value !== null && plain(value ?? '').replace(/[[\]{}]/g, '') !== '',
+    )
+    .map(([name, value]) => html`<dt>${name}</dt><dd>${names.get(plain(value)) ?? plain(value)}</dd>`)
+  const title = kind.replace(/^auth\./, '').replace(/[._]/g, ' ')
+  return text(
+    html`<article><b>${title}</b> <small><bdi>${author.name}</bdi>, ${when(at)}</small><dl>${fields}</dl></article>`,
+  )
+}
+
+async function* record(room: Room): AsyncGenerator<string> {
+  const names = room.roster.names()
+  for await (const line of linesOf(room)) if (!SHOWN_ABOVE.has(line.kind)) yield event(line, names)
+}
+
+/** A room as one page that needs nothing else. */
+export async function* page({ host }: Call, room: Room): AsyncGenerator<string> {
+  const { charter, roster } = room
+  const members = Array.from(roster.members.values(), ({ name, role }) =>
+    text(html`<p><bdi>${name}</bdi> <small>${role}</small></p>`),
+  )
+  const sections = {
+    Members: members,
+    Memory: memory(room),
+    Discussion: discussion(room),
+    Notes: notes(room),
+    Record: record(room),
+  }
+  yield text(
+    html`<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width"><meta http-equiv="Content-Security-Policy" content="${POLICY}"><title>${charter.name}</title>`,
+  )
+  yield `${STYLE}</head><body>\n`
+  yield text(
+    html`<h1>${charter.name}</h1><p>${charter.description}</p><p><small>${isClosed(charter) ? 'Closed' : 'Open'} room ${room.id}, as of ${when(isoTime(host.env.clock.now()))}</small></p>`,
+  )
+  yield text(html`<nav>${Object.keys(sections).map(title => html`<a href="#${title}">${title}</a>`)}</nav>`)
+  for (const [title, parts] of Object.entries(sections)) {
+    yield text(html`<h2 id="${title}">${title}</h2>`)
+    let empty = true
+    for await (const part of parts) {
+      empty = false
+      yield part
+    }
+    if (empty) yield '<p><small>None.</small></p>\n'
+  }
+  yield '</body></html>\n'
+}

@@ -1,0 +1,110 @@
+import { z } from 'zod'
+import { messageOf, RoomdError } from '../../base/errors.ts'
+import type { Call } from '../../host/call.ts'
+import { roomId } from '../../host/fields.ts'
+import { defineLocal } from '../../host/operation.ts'
+import { oneLine, shortId, table } from '../../host/text.ts'
+import { firstOf, lastOf, openRun } from '../../log/run.ts'
+import { runsOf } from '../../room/reader.ts'
+import type { Room } from '../../room/room.ts'
+
+const MOST_FAULTS = 20
+
+const verifiedOutput = z.object({
+  room_id: z.string().nullable(),
+  display_name: z.string(),
+  entries: z.number(),
+  signatures: z.number(),
+  /** Whether the saved documents were damaged, or differed from what the logs give. */
+  repaired: z.boolean(),
+  digest: z.string().nullable(),
+  faults: z.array(z.string()),
+})
+type Verified = z.infer<typeof verifiedOutput>
+
+async function checkLogs(call: Call, room: Room): Promise<Pick<Verified, 'entries' | 'signatures' | 'faults'>> {
+  const { logs } = room.ledger
+  const found = { entries: 0, signatures: 0, faults: [] as string[] }
+  const ends = new Map<number, string>()
+  try {
+    for await (const { raw, strand, from, to } of runsOf(logs)) {
+      const { log } = logs.strands.at(strand)
+      const before = ends.get(strand)
+      ends.delete(strand)
+      try {
+        const run = openRun(raw)
+        const first = firstOf(run)
+        if (first.log !== log || first.seq !== from || (first.room ?? first.id) !== room.id)
+          throw new Error('a run is out of place')
+        if (before !== undefined && first.prev[0]?.id !== before) throw new Error('the chain is broken')
+        ends.set(strand, lastOf(run).id)
+        found.signatures++
+      } catch (error) {
+        if (found.faults.length < MOST_FAULTS)
+          found.faults.push(`log ${shortId(log)}, entries ${from} to ${to}: ${messageOf(error)}`)
+      }
+      found.entries += to - from + 1
+      if (found.signatures % 256 === 0)
+        call.caller.progress?.({ message: 'Checking signatures', done: found.entries, total: logs.size })
+    }
+  } catch (error) {
+    found.faults.push(messageOf(error))
+  }
+  return found
+}
+
+function digestOf(room: Room): string | undefined {
+  try {
+    return room.state.digest()
+  } catch {
+    return undefined
+  }
+}
+
+async function verifyRoom(call: Call, room: Room): Promise<Verified> {
+  const named = { room_id: room.charter.private ? null : room.id, display_name: room.charter.name }
+  const found = await checkLogs(call, room)
+  if (found.faults.length > 0) return { ...named, ...found, repaired: false, digest: null }
+  const before = { digest: digestOf(room), size: room.ledger.logs.size }
+  await room.rebuild()
+  const digest = room.state.digest()
+  const differs = before.size === room.ledger.logs.size && before.digest !== digest
+  return { ...named, ...found, repaired: before.digest === undefined || differs, digest }
+}
+
+export const verify = defineLocal({
+  name: 'verify',
+  description: "Checks every stored signature, and rebuilds each room's state from its logs.",
+  effect: 'write',
+  input: z.object({ room_id: roomId.optional() }),
+  output: z.object({ rooms: z.array(verifiedOutput) }),
+  cli: {
+    commands: ['verify'],
+    summary: 'Check every signature and rebuild the state, of one room or of all',
+    examples: ['verify', 'verify --room Checkout'],
+  },
+  async run(call, { room_id }) {
+    const { host } = call
+    const rooms: Verified[] = []
+    const chosen = room_id === undefined ? [...host.memberRooms(), host.privateRoom] : [call.findRoom(room_id)]
+    for (const room of chosen) rooms.push(await verifyRoom(call, room))
+    const damaged = rooms.filter(({ faults }) => faults.length > 0)
+    if (damaged.length === 0) return { rooms }
+    throw new RoomdError(
+      'storage_failed',
+      `The stored logs of ${damaged.map(({ display_name }) => `"${oneLine(display_name)}"`).join(' and ')} are damaged, and were left as they are. Run "roomd repair", which keeps what is sound and gets the rest from peers.`,
+      { rooms: damaged },
+    )
+  },
+  show: ({ rooms }) =>
+    table(
+      ['room', 'entries', 'signatures', 'state'],
+      rooms.map(({ display_name, entries, signatures, repaired }) => [
+        display_name,
+        entries,
+        `${signatures} good`,
+        repaired ? 'was damaged, and is rebuilt' : 'rebuilt',
+      ]),
+      '',
+    ),
+})
