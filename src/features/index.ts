@@ -4,6 +4,7 @@ import { attachments } from './attachments/index.ts'
 import { blobs } from './blobs/index.ts'
 import { briefing } from './briefing/index.ts'
 import { collab } from './collab/index.ts'
+import { consultation } from './consultation/index.ts'
 import { dashboard } from './dashboard/index.ts'
 import { arrival } from './devices/arrival.ts'
 import { devices } from './devices/index.ts'
@@ -14,6 +15,7 @@ import { keeper } from './keeper/index.ts'
 import { locks } from './locks/index.ts'
 import { membership } from './membership/index.ts'
 import { memory } from './memory/index.ts'
+import { negotiation } from './negotiation/index.ts'
 import { notes } from './notes/index.ts'
 import { record } from './record/index.ts'
 import { rooms } from './rooms/index.ts'
@@ -32,6 +34,8 @@ export const FEATURES = [
   discussion,
   inbox,
   collab,
+  negotiation,
+  consultation,
   abandon,
   locks,
   keeper,

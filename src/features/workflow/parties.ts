@@ -2,7 +2,7 @@ import { RoomdError } from '../../base/errors.ts'
 import type { Host } from '../../host/host.ts'
 import { findParticipant, type Participant, participantsOf, presenceOf, showAuthor } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
-import { authors } from '../../room/author.ts'
+import { type Author, authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import { WAKES } from '../../sync/frames.ts'
 
@@ -48,3 +48,7 @@ export function writersOf(host: Host, room: Room): Participant[] {
     .sort((a, b) => a.distance - b.distance)
     .map(({ participant }) => participant)
 }
+
+/** The first of each person's agents. */
+export const onePerPerson = <Agent extends Author>(agents: readonly Agent[]): Agent[] =>
+  agents.filter(({ person }, index) => agents.findIndex(other => other.person === person) === index)

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
 import type { Host } from '../../host/host.ts'
-import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { authorOutput, type ShownAuthor, showAuthor } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import type { Case } from './dossier.ts'
@@ -55,6 +55,8 @@ export function showDecision<S extends Shape>(flow: Flow<S>, room: Room, found: 
     ...(!outcome && isGone(room, deciderOf(flow, found)) && { decider_gone: true }),
   }
 }
+
+export const nameList = (authors: readonly ShownAuthor[]): string => authors.map(({ name }) => oneLine(name)).join(', ')
 
 /** For a terminal. */
 export const decisionText = ({ reason, dispute, abandoned, decider_gone }: ShownDecision): string =>

@@ -1,0 +1,125 @@
+import { z } from 'zod'
+import { isoTime } from '../../base/clock.ts'
+import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { indent } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import type { Case } from '../workflow/dossier.ts'
+import { WITHDRAWN } from '../workflow/flow.ts'
+import { nameOf } from '../workflow/parties.ts'
+import { type Consultation, type Contribution, type Position, positionsOf } from './machine.ts'
+import { unanswered } from './stage.ts'
+
+export const STATES = ['queued', 'discussing', 'input_required', 'complete', 'failed', 'cancelled'] as const
+
+export function stateOf(found: Case<Consultation>): (typeof STATES)[number] {
+  if (found.outcome) return found.outcome.body.result.status
+  if (unanswered(found).length > 0) return 'input_required'
+  return found.moves.some(Boolean) ? 'discussing' : 'queued'
+}
+
+/** One for the start, and one for each entry since. A voided entry keeps its number, so no revision is used twice. */
+export const revisionOf = ({ moves, outcome }: Case<Consultation>): number => 1 + moves.length + Number(!!outcome)
+
+export const textOf = (step: Contribution): string => (step.void ? WITHDRAWN : step.body.text)
+
+export const eventOutput = z.object({
+  revision: z.number(),
+  kind: z.string(),
+  author: authorOutput,
+  text: z.string(),
+  at: z.string(),
+  round: z.number().optional(),
+  dissent: z.boolean().optional(),
+})
+export type ShownEvent = z.infer<typeof eventOutput>
+
+export function eventsOf(room: Room, { opening, moves, outcome, tally }: Case<Consultation>): ShownEvent[] {
+  const event = (revision: number, step: { author: string; at: number }, kind: string, text: string): ShownEvent => ({
+    revision,
+    kind,
+    author: showAuthor(room, step.author),
+    text,
+    at: isoTime(step.at),
+  })
+  const events = [event(1, opening, 'started', opening.void ? WITHDRAWN : opening.body.topic)]
+  for (const [index, move] of moves.entries()) {
+    if (!move) continue
+    const { body } = move
+    events.push({
+      ...event(index + 2, move, body.kind, textOf(move)),
+      ...(body.kind === 'position' && tally.dialogue && { round: body.round }),
+      ...(body.kind === 'position' && body.dissent && { dissent: true }),
+    })
+  }
+  if (outcome)
+    events.push(event(moves.length + 2, outcome, outcome.body.result.status, outcome.body.result.reason ?? ''))
+  return events
+}
+
+export const questionOutput = z.object({ text: z.string(), author: authorOutput, queued: z.number() })
+
+export function showQuestion(room: Room, found: Case<Consultation>): z.infer<typeof questionOutput> | null {
+  const [first, ...queued] = found.outcome ? [] : unanswered(found)
+  return first ? { text: textOf(first), author: showAuthor(room, first.author), queued: queued.length } : null
+}
+
+export const artifactOutput = z.object({
+  synthesis: z.string(),
+  synthesised: z.boolean(),
+  recommendations: z.array(z.string()),
+  evidence: z.array(z.string()),
+  dissent: z.array(authorOutput.extend({ position: z.string() })),
+  no_answer: z.array(authorOutput.extend({ reason: z.enum(['declined', 'silent']) })),
+  provenance: z.object({
+    room_id: z.string(),
+    consultation_id: z.string(),
+    mode: z.enum(['handoff', 'dialogue']),
+    scribe: authorOutput.nullable(),
+    completed_at: z.string(),
+    /** The signed entries that it is made of. */
+    sources: z.array(authorOutput.extend({ kind: z.string(), at: z.string(), entry_id: z.string() })),
+  }),
+})
+
+const collected = (room: Room, positions: readonly Position[]): string =>
+  [
+    'Not synthesised: no scribe answered. These are the positions as they were given.',
+    ...positions.map(position => `${nameOf(room, position.author)}:\n${indent(textOf(position))}`),
+  ].join('\n\n')
+
+/** Each replica puts it together from the signed entries, so neither scribe nor requester can reword a dissent. */
+export function showArtifact(room: Room, found: Case<Consultation>): z.infer<typeof artifactOutput> | null {
+  const { outcome, tally } = found
+  if (outcome?.body.result.status !== 'complete') return null
+  const positions = positionsOf(tally)
+  const synthesis = [...tally.syntheses.values()].find(({ ref }) => ref.id === outcome.body.result.synthesis)
+  const standing = positions.filter(position => !position.void)
+  const gathered = (field: 'recommendations' | 'evidence'): string[] => [
+    ...new Set(synthesis?.body[field] ?? standing.flatMap(({ body }) => body[field] ?? [])),
+  ]
+  return {
+    synthesis: synthesis?.body.text ?? collected(room, positions),
+    synthesised: synthesis !== undefined,
+    recommendations: gathered('recommendations'),
+    evidence: gathered('evidence'),
+    dissent: positions
+      .filter(({ author, body }) => body.dissent || synthesis?.body.dissenters.includes(author))
+      .map(position => ({ ...showAuthor(room, position.author), position: textOf(position) })),
+    no_answer: tally.participants
+      .filter(id => !tally.positions.has(id))
+      .map(id => ({ ...showAuthor(room, id), reason: tally.declined.has(id) ? 'declined' : 'silent' })),
+    provenance: {
+      room_id: room.id,
+      consultation_id: found.id,
+      mode: tally.dialogue ? 'dialogue' : 'handoff',
+      scribe: synthesis ? showAuthor(room, synthesis.author) : null,
+      completed_at: isoTime(outcome.at),
+      sources: [...positions, ...(synthesis ? [synthesis] : [])].map(({ author, body, at, ref }) => ({
+        ...showAuthor(room, author),
+        kind: body.kind,
+        at: isoTime(at),
+        entry_id: ref.id,
+      })),
+    },
+  }
+}

@@ -1,0 +1,130 @@
+import { z } from 'zod'
+import { isoTime } from '../../base/clock.ts'
+import type { Call } from '../../host/call.ts'
+import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { fields, indent, localTime, oneLine, paragraphs } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
+import { parsed } from '../workflow/acting.ts'
+import { within } from '../workflow/budget.ts'
+import type { Case } from '../workflow/dossier.ts'
+import { isOpen, titleOf } from '../workflow/flow.ts'
+import { decisionOutput, decisionText, nameList, showDecision } from '../workflow/shown.ts'
+import { awaitedAt, consultations, stageAt } from './flow.ts'
+import { type Consultation, dialogueLimits } from './machine.ts'
+import {
+  artifactOutput,
+  eventOutput,
+  eventsOf,
+  questionOutput,
+  revisionOf,
+  STATES,
+  showArtifact,
+  showQuestion,
+  stateOf,
+} from './shown.ts'
+import { deadlineOf } from './stage.ts'
+
+const DEFAULT_EVENTS = 20
+
+export const consultationOutput = z.object({
+  room_id: z.string(),
+  consultation_id: z.string(),
+  topic: z.string(),
+  context: z.unknown(),
+  requester: authorOutput,
+  participants: z.array(authorOutput),
+  dialogue: dialogueLimits.nullable(),
+  state: z.enum(STATES),
+  revision: z.number(),
+  deadline_at: z.string(),
+  waiting_for: z.array(authorOutput),
+  progress: z.object({ events: z.array(eventOutput), truncated: z.boolean(), next_revision: z.number() }),
+  blocking_question: questionOutput.nullable(),
+  final_artifact: artifactOutput.nullable(),
+  ...decisionOutput.shape,
+})
+export type ShownConsultation = z.infer<typeof consultationOutput>
+
+export interface Viewpoint {
+  now?: number
+  after_revision?: number
+  event_limit?: number
+}
+
+export function showConsultation(
+  call: Call,
+  room: Room,
+  found: Case<Consultation>,
+  { now = call.host.env.clock.now(), after_revision = 0, event_limit = DEFAULT_EVENTS }: Viewpoint,
+): ShownConsultation {
+  const { opening, tally } = found
+  const revision = revisionOf(found)
+  const shown = {
+    room_id: room.id,
+    consultation_id: found.id,
+    topic: titleOf(consultations, found),
+    context: opening.void ? null : parsed(opening.body.context),
+    requester: showAuthor(room, opening.author),
+    participants: tally.participants.map(id => showAuthor(room, id)),
+    dialogue: tally.dialogue ? { ...tally.dialogue } : null,
+    state: stateOf(found),
+    revision,
+    deadline_at: isoTime(deadlineOf(found)),
+    waiting_for: isOpen(found) ? awaitedAt(found, stageAt(room, found, now)).map(id => showAuthor(room, id)) : [],
+    blocking_question: showQuestion(room, found),
+    final_artifact: showArtifact(room, found),
+    ...showDecision(consultations, room, found),
+  }
+  const later = eventsOf(room, found).filter(event => event.revision > after_revision)
+  const { items: events } = within(
+    call.budget - JSON.stringify(shown).length,
+    later.slice(0, event_limit),
+    event => event,
+  )
+  const truncated = events.length < later.length
+  return {
+    ...shown,
+    progress: { events, truncated, next_revision: (truncated && events.at(-1)?.revision) || revision },
+  }
+}
+
+const list = (heading: string, items: readonly string[]): string | false =>
+  items.length > 0 && [heading, ...items.map(item => `  - ${oneLine(item, 1024)}`)].join('\n')
+
+function artifactText(artifact: z.infer<typeof artifactOutput>): string {
+  const { scribe } = artifact.provenance
+  return paragraphs(
+    `${scribe ? `Synthesis by ${oneLine(scribe.name)}` : 'Positions'}\n${indent(artifact.synthesis)}`,
+    list('Recommendations', artifact.recommendations),
+    list('Evidence', artifact.evidence),
+    ...artifact.dissent.map(({ name, position }) => `Dissent by ${oneLine(name)}\n${indent(position)}`),
+    list(
+      'No answer',
+      artifact.no_answer.map(({ name, reason }) => `${name} (${reason})`),
+    ),
+  )
+}
+
+export function consultationText(shown: ShownConsultation): string {
+  const { consultation_id, topic, state, revision, progress, blocking_question: question, final_artifact } = shown
+  return paragraphs(
+    fields({
+      consultation: consultation_id,
+      topic,
+      state,
+      revision,
+      deadline: localTime(shown.deadline_at),
+      'waiting for': nameList(shown.waiting_for) || null,
+    }),
+    progress.events
+      .filter(({ kind }) => kind !== 'started')
+      .map(({ revision, at, author, kind, text }) =>
+        [`${revision}  ${localTime(at)}  ${oneLine(author.name)}  ${kind}`, ...(text ? [indent(text)] : [])].join('\n'),
+      )
+      .join('\n'),
+    progress.truncated && `There is more: add --after-revision ${progress.next_revision}`,
+    question && `${oneLine(question.author.name)} asks:\n${indent(question.text)}`,
+    final_artifact && artifactText(final_artifact),
+    decisionText({ ...shown, reason: null }),
+  )
+}
