@@ -5,9 +5,9 @@ import { sameSecret } from '../src/identity/crypto.ts'
 import { Lobby } from '../src/net/lobby.ts'
 import { deviceOf } from '../src/net/peer-ids.ts'
 import { tokenProof } from '../src/net/relays/rendezvous.ts'
-import { Allowance } from './allowance.ts'
 import type { Counters, DropReason } from './metrics.ts'
 import type { RelaySettings } from './settings.ts'
+import { TokenBucket } from './token-bucket.ts'
 
 /** Enough to register a full set of rooms and open a full set of circuits at once. */
 const REQUEST_BURST = 2048
@@ -21,8 +21,8 @@ export interface Client {
   reserved: boolean
   /** The circuits that it has asked for and that are still open. */
   circuits: number
-  requests: Allowance
-  bandwidth: Allowance
+  requests: TokenBucket
+  bandwidth: TokenBucket
 }
 
 export interface ClientsParts {
@@ -64,8 +64,8 @@ export class Clients {
       device,
       reserved: false,
       circuits: 0,
-      requests: new Allowance(REQUESTS_A_SECOND, REQUEST_BURST),
-      bandwidth: new Allowance(max_bandwidth * 1e6, max_bandwidth * 1e6),
+      requests: new TokenBucket(REQUESTS_A_SECOND, REQUEST_BURST),
+      bandwidth: new TokenBucket(max_bandwidth * 1e6, max_bandwidth * 1e6),
     }
     this.#admitted.set(connection, client)
     this.#lobby.leave(connection)

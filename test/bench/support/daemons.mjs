@@ -23,7 +23,7 @@ export const diskMB = folder =>
     .reduce((sum, file) => sum + (fs.statSync(path.join(folder, file), { throwIfNoEntry: false })?.size ?? 0), 0) / 1e6
 
 /** A daemon process. Each command of worker.mjs is `send(name, ...args)`. */
-export async function startDaemon(home = fs.mkdtempSync(path.join(root, 'home-'))) {
+export async function startDaemon(home = newHome()) {
   const child = fork(new URL('worker.mjs', import.meta.url), [home])
   children.add(child)
   const waiting = new Map()
@@ -67,6 +67,19 @@ export async function mcpClient(args, env) {
   send({ method: 'notifications/initialized' })
   return (name, args) => request('tools/call', { name, arguments: args })
 }
+
+export const newHome = () => fs.mkdtempSync(path.join(root, 'home-'))
+
+/** Runs a Node program that prints lines of JSON. Gives the way to wait for its next line. */
+export function launch(...args) {
+  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'ignore'] })
+  children.add(child)
+  const lines = readline.createInterface(child.stdout)[Symbol.asyncIterator]()
+  return async () => JSON.parse((await lines.next()).value)
+}
+
+export const startRelay = () =>
+  launch(PROGRAM, 'relay', '--json', '--home', newHome(), '--listen', '/ip4/127.0.0.1/tcp/0/ws', '--http-port', '0')()
 
 export async function timed(work) {
   const startedAt = now()

@@ -1,5 +1,5 @@
-/** A token bucket that may go into debt. */
-export class Allowance {
+/** It may go into debt, because bytes are counted after they have come. */
+export class TokenBucket {
   #left: number
   #at = performance.now()
 
