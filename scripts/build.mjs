@@ -9,6 +9,7 @@ const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'))
 
 const ENTRY_POINTS = {
   cli: 'src/cli/main.ts',
+  extractor: 'src/features/documents/extract/main.ts',
   generate: 'src/cli/generate.ts',
   index: 'src/index.ts',
 }

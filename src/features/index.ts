@@ -10,6 +10,7 @@ import { arrival } from './devices/arrival.ts'
 import { devices } from './devices/index.ts'
 import { discussion } from './discussion/index.ts'
 import { doctor } from './doctor/index.ts'
+import { documents } from './documents/index.ts'
 import { inbox } from './inbox/index.ts'
 import { keeper } from './keeper/index.ts'
 import { locks } from './locks/index.ts'
@@ -42,6 +43,7 @@ export const FEATURES = [
   doctor,
   blobs,
   attachments,
+  documents,
   secrets,
   notes,
   dashboard,

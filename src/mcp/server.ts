@@ -37,6 +37,14 @@ const toolOf = ({ name, description, effect, input, output }: Described): Tool =
 
 const asText = (value: unknown): CallToolResult['content'] => [{ type: 'text', text: JSON.stringify(value) }]
 
+/** An `image` goes as a block of its own: in the JSON, a model would be given its base64 to read. */
+function asResult({ image, ...result }: Record<string, unknown>): CallToolResult {
+  const content = asText(result)
+  const picture = image as { mime_type: string; data: string } | undefined
+  if (picture) content.push({ type: 'image', mimeType: picture.mime_type, data: picture.data })
+  return { content, structuredContent: result }
+}
+
 /** An MCP server that is not yet connected. Unless its connection is `lasting`, it keeps no state of its own. */
 export function createMcpServer(
   { operations }: Manifest,
@@ -72,7 +80,7 @@ export function createMcpServer(
         )
       }
       const result = await invoke(params.name, params.arguments, { signal, progress })
-      return { content: asText(result), structuredContent: result }
+      return asResult(result)
     } catch (error) {
       return { isError: true, content: asText({ error: asRoomdError(error) }) }
     }

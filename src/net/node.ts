@@ -1,4 +1,4 @@
-import './polyfills.ts'
+import '../base/polyfills.ts'
 import { yamux } from '@chainsafe/libp2p-yamux'
 import { generateKeyPairFromSeed } from '@libp2p/crypto/keys'
 import type { Connection, Libp2p, Upgrader } from '@libp2p/interface'

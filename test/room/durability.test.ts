@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import '../../src/net/polyfills.ts'
+import '../../src/base/polyfills.ts'
 import { decodeFrame } from '../../src/sync/frames.ts'
 import { digests, read, World, write } from '../support/world.ts'
 

@@ -11,7 +11,8 @@ import { recordEvent } from '../../room/feed.ts'
 import { defineKind } from '../../room/kind.ts'
 import type { Room } from '../../room/room.ts'
 import { Table } from '../../state/table.ts'
-import { type Blob, blobSchema, type Claim, keyOf, MAX_FILE_BYTES } from '../blobs/blob.ts'
+import { type Blob, blobSchema, type Claim, keyOf } from '../blobs/blob.ts'
+import { MAX_FILE_BYTES } from '../blobs/sizes.ts'
 import { fileName } from '../blobs/source-file.ts'
 
 const DEFAULT_LIMIT = 768 * KIB

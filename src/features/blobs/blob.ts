@@ -1,10 +1,6 @@
 import { z } from 'zod'
 import { hexId, type PersonId, toHex } from '../../base/ids.ts'
-import { KIB } from '../../host/fields.ts'
 import { hash } from '../../identity/crypto.ts'
-
-export const MIB = KIB * KIB
-export const MAX_FILE_BYTES = 25 * MIB
 
 /** How an entry cites bytes that travel outside the logs. */
 export interface Blob {
@@ -31,10 +27,3 @@ export interface Claim {
   /** When the claim ends, by this machine's clock. */
   until?: number
 }
-
-export const showSize = (bytes: number): string =>
-  bytes < KIB
-    ? `${bytes} B`
-    : bytes < MIB
-      ? `${Number((bytes / KIB).toFixed(1))} KiB`
-      : `${Number((bytes / MIB).toFixed(1))} MiB`

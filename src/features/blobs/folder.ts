@@ -71,6 +71,10 @@ export class BlobFolder {
     return this.#read(`${keyOf(blob)}.${label}`)
   }
 
+  sizeBeside(blob: Blob, label: string): number {
+    return fs.statSync(`${this.pathOf(blob)}.${label}`, { throwIfNoEntry: false })?.size ?? 0
+  }
+
   appendBeside(blob: Blob, label: string, bytes: Uint8Array): void {
     const name = `${keyOf(blob)}.${label}`
     try {
@@ -91,7 +95,7 @@ export class BlobFolder {
 
   /** How many bytes of an unfinished transfer are here. */
   received(blob: Blob): number {
-    return fs.statSync(`${this.pathOf(blob)}.${PARTIAL}`, { throwIfNoEntry: false })?.size ?? 0
+    return this.sizeBeside(blob, PARTIAL)
   }
 
   receive(blob: Blob, chunk: Uint8Array): void {

@@ -1,6 +1,7 @@
 import type { PersonId } from '../../base/ids.ts'
 import { KIB } from '../../host/fields.ts'
-import { type Blob, type Claim, MIB } from './blob.ts'
+import type { Blob, Claim } from './blob.ts'
+import { MIB } from './sizes.ts'
 
 /** A small file still costs a block and an inode. */
 const LEAST_COST = 16 * KIB

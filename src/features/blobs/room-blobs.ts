@@ -6,9 +6,10 @@ import type { Host } from '../../host/host.ts'
 import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import { isKeeper } from '../keeper/index.ts'
-import { type Blob, blobOf, type Claim, keyOf, showSize } from './blob.ts'
+import { type Blob, blobOf, type Claim, keyOf } from './blob.ts'
 import type { BlobFolder } from './folder.ts'
 import { overQuota } from './quota.ts'
+import { showSize } from './sizes.ts'
 import { download } from './transfer.ts'
 
 const FETCHES_AT_ONCE = 3

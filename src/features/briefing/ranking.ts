@@ -2,6 +2,7 @@ import { DAY } from '../../base/clock.ts'
 import { countWhile } from '../../base/sorted.ts'
 import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
+import { isExpiredSummary } from '../documents/expiry.ts'
 import { addressOf } from '../memory/address.ts'
 import { type Lead, leadTo } from '../memory/cited.ts'
 import { confidenceOf, tallies } from '../memory/outcomes.ts'
@@ -55,7 +56,7 @@ export function* ranked(rooms: readonly Room[], { now, except, includes, also }:
     const { room, subject } = next
     if (given.has(subject) || !includes(addressOf(subject).path)) continue
     const version = memoryRows.get(room.state, subject)?.heads[0]
-    if (!hasValue(version) || version.author === except) continue
+    if (!hasValue(version) || version.author === except || isExpiredSummary(room.charter, version, now)) continue
     const score = scoreOf(room.state, leadTo({ subject, version }), now)
     if (score < next.score)
       queue.splice(

@@ -1,6 +1,7 @@
 import type { Draft } from '../../log/entry.ts'
 import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
+import { SUMMARY_TYPE } from '../documents/expiry.ts'
 import { type Address, subjectOf } from './address.ts'
 import { hasValue, historyOf, type MemoryBody, memoryRows, type Version, versionDraft } from './versions.ts'
 
@@ -26,7 +27,8 @@ export const sourceName = ({ charter }: Room): string => (charter.private ? 'pri
 /** Undefined for a purged version. A copy of a copy keeps the first provenance. */
 export function copyOf(room: Room, version: Version, agent: string): Copy | undefined {
   const { value, confidence, type, at } = version
-  if (value === undefined) return undefined
+  // A copy of a document's summary would quote it after its removal or expiry.
+  if (value === undefined || type === SUMMARY_TYPE) return undefined
   const author = authors.get(room.state, version.author)
   const name = author?.agent || (author && room.roster.names().get(author.person)) || ''
   return { agent, body: { value, confidence, type, origin: version.origin ?? { name, at, from: sourceName(room) } } }

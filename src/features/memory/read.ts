@@ -20,9 +20,9 @@ export function findRow(call: Call, address: Address): { room: Room; row: Memory
   return undefined
 }
 
-function* shownFrom(room: Room, versions: Iterable<Version>, skip: number): Generator<ShownVersion> {
+function* shownFrom(call: Call, room: Room, versions: Iterable<Version>, skip: number): Generator<ShownVersion> {
   let index = 0
-  for (const version of versions) if (index++ >= skip) yield showVersion(room, version)
+  for (const version of versions) if (index++ >= skip) yield showVersion(call, room, version)
 }
 
 const versionRows = (versions: readonly ShownVersion[]): string[][] =>
@@ -66,11 +66,11 @@ export const memoryRead = defineTool({
     if (!room || !row)
       return { found: false, version: 0, room_id: null, conflicts: [], ...(history && { history: [] }) }
     if (hasValue(winner)) noteRead(call, room, { subject: subjectOf({ path, key }), version: winner })
-    const held = (row.held ?? []).map(version => ({ ...showVersion(room, version), held_back: true }))
-    const conflicts = take(call, [...held, ...shownFrom(room, losers, 0)]).items
+    const held = (row.held ?? []).map(version => ({ ...showVersion(call, room, version), held_back: true }))
+    const conflicts = take(call, [...held, ...shownFrom(call, room, losers, 0)]).items
     const result = {
       found: hasValue(winner),
-      ...(winner && showVersion(room, winner)),
+      ...(winner && showVersion(call, room, winner)),
       version: row.count,
       room_id: showRoomId(room),
       conflicts,
@@ -79,7 +79,7 @@ export const memoryRead = defineTool({
     const offset = numericCursor(cursor) ?? 0
     const { items, has_more } = take(
       call,
-      shownFrom(room, historyOf(room.state, subjectOf({ path, key })), offset),
+      shownFrom(call, room, historyOf(room.state, subjectOf({ path, key })), offset),
       limit,
     )
     return { ...result, history: items, cursor: String(offset + items.length), has_more }

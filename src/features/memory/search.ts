@@ -11,11 +11,13 @@ import {
   take,
 } from '../../host/paging.ts'
 import { moreHint, paragraphs, showValue, table } from '../../host/text.ts'
+import { BLEND_DEPTH, blend, meaningOf, meaningOutput } from '../search/meaning.ts'
 import { addressOf, entityPath, isSubject, subjectOf } from './address.ts'
 import { type Building, whenBuilt } from './building.ts'
 import { type Findings, type Found, listed, ranked } from './finding.ts'
 import { showRoomId, showVersion, versionOutput } from './shown.ts'
 import { textIndexOf } from './text-index.ts'
+import { MemoryVectors, nearestIn } from './vectors.ts'
 import { type MemoryRow, memoryRows, type Version } from './versions.ts'
 import { View } from './view.ts'
 
@@ -25,7 +27,7 @@ const entryOutput = versionOutput.extend({
   version: z.number(),
   room_id: z.string().nullable(),
 })
-const searchOutput = z.object({ entries: z.array(entryOutput), total: z.number(), ...pageOutput })
+const searchOutput = z.object({ entries: z.array(entryOutput), total: z.number(), ...meaningOutput, ...pageOutput })
 type SearchResult = z.infer<typeof searchOutput>
 
 function pageOfFindings(call: Call, { found, total }: Findings, limit?: number): Omit<SearchResult, 'cursor'> {
@@ -38,7 +40,7 @@ function pageOfFindings(call: Call, { found, total }: Findings, limit?: number):
   const entries = items.map(([{ path, key, room }, row]) => ({
     entity_path: path,
     key,
-    ...showVersion(room, row.heads[0] as Version),
+    ...showVersion(call, room, row.heads[0] as Version),
     version: row.count,
     room_id: showRoomId(room),
   }))
@@ -62,7 +64,7 @@ function list(call: Call, within: string | undefined, { limit, cursor }: PageReq
   })
 }
 
-function rank(
+async function rank(
   call: Call,
   query: string,
   within: string | undefined,
@@ -75,9 +77,19 @@ function rank(
     yield* view.indexes()
     for (const { state } of view.rooms) yield textIndexOf(state)
   }
+  const { vector, corpora, said } = await meaningOf(call, query, async space => {
+    const rooms = await whenBuilt(call, indexes, () => view.rooms)
+    return Promise.all(rooms.map(room => MemoryVectors.of(call.host, room, space)))
+  })
+  function findings(): Findings {
+    if (!vector) return ranked(view, query, offset, limit + 1)
+    const { found, total } = ranked(view, query, 0, Math.max(offset + limit + 1, BLEND_DEPTH))
+    const blended = blend([[...found], nearestIn(view, corpora, vector)], ({ room, subject }) => room.id + subject)
+    return { found: blended.slice(offset), total: Math.max(total, blended.length) }
+  }
   return whenBuilt(call, indexes, () => {
-    const page = pageOfFindings(call, ranked(view, query, offset, limit + 1), limit)
-    return { ...page, cursor: String(offset + page.entries.length) }
+    const page = pageOfFindings(call, findings(), limit)
+    return { ...page, ...said, cursor: String(offset + page.entries.length) }
   })
 }
 
@@ -113,6 +125,7 @@ export const memorySearch = defineTool({
         ]),
         'Nothing found.',
       ),
+      result.warning,
       moreHint(result),
     ),
 })

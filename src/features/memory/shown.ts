@@ -1,7 +1,9 @@
 import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
+import type { Call } from '../../host/call.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
+import { isExpiredSummary } from '../documents/expiry.ts'
 import { confidenceOf, tallies } from './outcomes.ts'
 import type { Version } from './versions.ts'
 
@@ -19,7 +21,7 @@ export const versionOutput = z.object({
 })
 export type ShownVersion = z.infer<typeof versionOutput>
 
-export function showVersion(room: Room, version: Version): ShownVersion {
+export function showVersion({ host }: Call, room: Room, version: Version): ShownVersion {
   const { id, value, author, at, type, origin } = version
   const tally = tallies.get(room.state, id)
   const shown: ShownVersion = {
@@ -29,6 +31,7 @@ export function showVersion(room: Room, version: Version): ShownVersion {
   }
   if (value === undefined) shown.purged = true
   else if (value === null) shown.retracted = true
+  else if (isExpiredSummary(room.charter, version, host.env.clock.now())) shown.value = { status: 'expired' }
   else shown.value = JSON.parse(value)
   if (type !== undefined) shown.memory_type = type
   if (origin) shown.origin = { ...origin, at: isoTime(origin.at) }

@@ -1,16 +1,23 @@
 import { stemmer } from 'stemmer'
 
 const LONGEST_TERM = 64
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u
+/** A character of a script that is written without spaces. */
+export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u
 const segmenter = new Intl.Segmenter('en', { granularity: 'word' })
+
+/** Latin and Greek accents, Hebrew points, and Arabic vowel marks, hamzas and the stroke that stretches a word. */
+const MARKS = /[\u0300-\u036f]|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7]|[\u064b-\u065f\u0670]|\u0640|\p{DI}/gu
+/** Letters that Unicode does not take apart, as they are typed on a keyboard without them. */
+const PLAIN: Readonly<Record<string, string>> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' }
 
 /** The same for texts that differ only in case, accents or Unicode form. */
 export const fold = (text: string): string =>
   text
     .normalize('NFKD')
-    .replace(/[\u0300-\u036f\p{Default_Ignorable_Code_Point}]/gu, '')
+    .replace(MARKS, '')
     .normalize('NFC')
     .toLowerCase()
+    .replace(/[ßæœøłđıς]/g, letter => PLAIN[letter] as string)
 
 /** The folded words of a text. An identifier in camel case counts as itself and as its parts. */
 export function words(text: string): string[] {

@@ -1,0 +1,76 @@
+import { z } from 'zod'
+import { bytesOf, type DeviceId, type EntryId, type PersonId, toHex } from '../../base/ids.ts'
+import { hashText } from '../../identity/crypto.ts'
+import { type Ref, refOf } from '../../log/entry.ts'
+import { recordEvent } from '../../room/feed.ts'
+import { defineKind } from '../../room/kind.ts'
+import { Table } from '../../state/table.ts'
+import { blobSchema } from '../blobs/blob.ts'
+import { MAX_FILE_BYTES } from '../blobs/sizes.ts'
+import { fileName } from '../blobs/source-file.ts'
+import { MAX_HEADING, MAX_PAGES, MAX_TEXT_BLOB_BYTES } from './limits.ts'
+
+export const NONCE_BYTES = 16
+
+const pageNumber = z.int().min(1).max(MAX_PAGES)
+
+/** Nothing in it is taken from the file's contents, because it stays after a removal. */
+const documentBody = z.object({
+  nonce: bytesOf(NONCE_BYTES),
+  name: fileName,
+  title: z.string().max(MAX_HEADING).optional(),
+  original: blobSchema(MAX_FILE_BYTES),
+  text: blobSchema(MAX_TEXT_BLOB_BYTES),
+  pages: pageNumber.nullable(),
+  blank_pages: z.array(pageNumber).max(MAX_PAGES),
+})
+export type DocumentBody = z.infer<typeof documentBody>
+
+export interface DocumentRow extends Omit<DocumentBody, 'nonce'> {
+  id: string
+  ref: Ref
+  author: string
+  person: PersonId
+  at: number
+  /** One more than its highest parent's. Each replica computes it. */
+  version: number
+  /** The versions that it replaces. */
+  parents: EntryId[]
+}
+
+/** Both by the id of the document's entry. */
+export const documentRows = new Table<DocumentRow>('documents')
+export const removedRows = new Table<true>('documents-removed')
+
+/** The adder knows it before there is an entry, and no other device can take it. */
+export const documentIdOf = (device: DeviceId, nonce: Uint8Array): string =>
+  toHex(hashText(`roomd/1/document/${device}/${toHex(nonce)}`).subarray(0, 16))
+
+/** One version of a document, written once its text has been extracted. It cites the versions that it replaces. */
+export const documentKind = defineKind({
+  name: 'document',
+  body: documentBody,
+  file(state, filed) {
+    const { entry, author } = filed
+    const { nonce, ...body } = filed.body
+    const parents = entry.cites.flatMap(({ id }) => documentRows.get(state, id) ?? [])
+    const id = documentIdOf(author.device, nonce)
+    const version = Math.max(0, ...parents.map(parent => parent.version)) + 1
+    const origin = { id, ref: refOf(entry), author: author.id, person: author.person, at: entry.at }
+    documentRows.set(state, entry.id, { ...body, ...origin, version, parents: parents.map(({ ref }) => ref.id) })
+    recordEvent(state, filed, 'document_add', { document_id: id, name: body.name, version })
+  },
+})
+
+/** Cites the version to remove. It counts if its author added that, or owns the room. */
+export const removalKind = defineKind({
+  name: 'document.remove',
+  body: z.object({}),
+  viewers: true,
+  file(state, filed) {
+    const [row] = filed.entry.cites.flatMap(({ id }) => documentRows.get(state, id) ?? [])
+    if (!row || (filed.role !== 'owner' && filed.author.person !== row.person)) return
+    removedRows.set(state, row.ref.id, true)
+    recordEvent(state, filed, 'document_remove', { document_id: row.id, name: row.name, version: row.version })
+  },
+})

@@ -1,0 +1,101 @@
+/** What pdf.js gives for a run of glyphs. */
+export interface Item {
+  str: string
+  dir: string
+  transform: number[]
+  width: number
+  height: number
+}
+
+/** Text on one baseline, placed as its reader sees it: `left` to `right` along the writing, and `y` down the lines. */
+export interface Line {
+  text: string
+  /** The direction of writing on the page, in degrees. */
+  angle: number
+  left: number
+  right: number
+  y: number
+  size: number
+}
+
+/** In ems. A gap above the first is a space, and one above the second parts cells or columns. */
+const SPACE = 0.15
+const APART = 0.9
+
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/gu
+export const UNSPACED =
+  /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\u3001-\u303f\ufe10-\ufe19\ufe30-\ufe4f\uff00-\uffef]/u
+
+export const readsRightToLeft = (text: string): boolean =>
+  2 * (text.match(RIGHT_TO_LEFT)?.length ?? 0) > (text.match(/\p{L}/gu)?.length ?? 0)
+
+function place({ str, dir, transform: [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0], width, height }: Item): Line {
+  const vertical = dir === 'ttb'
+  const radians = vertical ? Math.atan2(-d, -c) : Math.atan2(b, a)
+  // Text laid over a scan leans a little, and differently from word to word.
+  const angle = (Math.round(radians / (Math.PI / 12)) * 15 + 360) % 360
+  const [cos, sin] = [Math.cos((angle * Math.PI) / 180), Math.sin((angle * Math.PI) / 180)]
+  const left = x * cos + y * sin
+  const size = (vertical ? Math.hypot(a, b) : Math.hypot(c, d)) || 1
+  return { text: str, angle, left, right: left + Math.abs(vertical ? height : width), y: x * sin - y * cos, size }
+}
+
+const level = (a: Line, b: Line): boolean => a.angle === b.angle && Math.abs(a.y - b.y) < 0.6 * Math.max(a.size, b.size)
+
+/** In ems, and negative where they overlap. */
+const gapBetween = (a: Line, b: Line): number => Math.max(b.left - a.right, a.left - b.right) / Math.max(a.size, b.size)
+
+function separator(a: Line, b: Line): string {
+  const gap = gapBetween(a, b)
+  if (gap > 2 * APART) return '\t'
+  if (a.text.endsWith(' ') || b.text.startsWith(' ')) return ''
+  if (UNSPACED.test(a.text.slice(-1)) && UNSPACED.test(b.text.charAt(0))) return gap > APART ? ' ' : ''
+  const noteMark = b.size < 0.85 * a.size && b.y < a.y - 0.15 * a.size && /^\d/.test(b.text)
+  return gap > SPACE || noteMark ? ' ' : ''
+}
+
+/** Right to left, but for runs of words in other scripts, which keep their own order. */
+function reversed(pieces: readonly Line[]): Line[] {
+  const runs: Line[][] = []
+  const isForeign = ({ text }: Line): boolean => /[\p{L}\d]/u.test(text) && text.search(RIGHT_TO_LEFT) < 0
+  for (const piece of pieces) {
+    const run = runs.at(-1)
+    if (run?.[0] && isForeign(run[0]) && isForeign(piece)) run.push(piece)
+    else runs.push([piece])
+  }
+  return runs.reverse().flat()
+}
+
+function merge(pieces: Line[]): Line {
+  if (pieces.length === 1) return pieces[0] as Line
+  const byPlace = pieces.toSorted((a, b) => a.left - b.left)
+  const ordered = readsRightToLeft(pieces.map(({ text }) => text).join('')) ? reversed(byPlace) : byPlace
+  const main = pieces.reduce((best, piece) => (piece.text.length > best.text.length ? piece : best))
+  let text = ''
+  let before: Line | undefined
+  for (const piece of ordered) {
+    // Bold is sometimes made by drawing the same text twice.
+    if (before?.text === piece.text && Math.abs(before.left - piece.left) < 0.1 * piece.size) continue
+    text += (before ? separator(before, piece) : '') + piece.text
+    before = piece
+  }
+  const right = pieces.reduce((most, piece) => Math.max(most, piece.right), main.right)
+  return { ...main, text, left: (byPlace[0] as Line).left, right }
+}
+
+function mergeRuns(pieces: readonly Line[], belongs: (before: Line, next: Line) => boolean): Line[] {
+  const runs: Line[][] = []
+  for (const piece of pieces) {
+    const run = runs.at(-1)
+    if (run && belongs(run.at(-1) as Line, piece)) run.push(piece)
+    else runs.push([piece])
+  }
+  return runs.map(merge)
+}
+
+/** The stretches of text that have no wide gap, in the order drawn. */
+export const fragmentsOf = (items: readonly Item[]): Line[] =>
+  mergeRuns(items.filter(({ str }) => str.trim() !== '').map(place), (a, b) => level(a, b) && gapBetween(a, b) < APART)
+
+/** Fragments that follow each other on one baseline, such as a table's row, make one line. */
+export const linesOf = (fragments: readonly Line[]): Line[] => mergeRuns(fragments, level)

@@ -1,0 +1,69 @@
+import { Alarm, HOUR } from '../../base/clock.ts'
+import type { RoomId } from '../../base/ids.ts'
+import type { Host } from '../../host/host.ts'
+import type { Room } from '../../room/room.ts'
+import { Records } from '../../store/records.ts'
+import { keyOf } from '../blobs/blob.ts'
+import { blobsOf } from '../blobs/index.ts'
+import { expiryOf } from './expiry.ts'
+import { type Document, documentsOf } from './versions.ts'
+
+/** What is left of a deleted room. The list outlives the files, so that a citation is answered with "expired". */
+export interface Estate {
+  name: string
+  expires: number
+  documents: Document[]
+}
+
+/** Keeps deleted rooms' documents readable until their time is up, and then erases them. */
+export class Grace {
+  readonly estates = new Map<RoomId, Estate>()
+  readonly #records: Records<Estate>
+  readonly #alarm: Alarm
+
+  constructor(private readonly host: Host) {
+    this.#records = new Records(host.store, 'documents/estate/')
+    this.#alarm = new Alarm(host.env.clock, () => host.background('expiring documents', () => this.#tidy()))
+  }
+
+  async start(): Promise<void> {
+    const { host } = this
+    for (const [id, estate] of await this.#records.all()) this.estates.set(id as RoomId, estate)
+    blobsOf(host).heirs.push(id => this.estates.has(id))
+    host.rooms.dropped.on(() => this.#alarm.reset(0))
+    host.onClose(() => this.#alarm.clear())
+    if (this.estates.size > 0) this.#alarm.set(0)
+  }
+
+  /** Someone who was removed, or who left, keeps nothing. */
+  async inherit(room: Room): Promise<void> {
+    const { host } = this
+    const member = room.authority.charter?.deleted && room.roster.members.get(host.identity.person)
+    if (!member || member.left || !member.devices.has(host.identity.device.id)) return
+    const estate = { name: room.charter.name, expires: expiryOf(room.charter) as number, documents: documentsOf(room) }
+    if (estate.documents.length === 0 || this.estates.has(room.id)) return
+    await this.#records.set(room.id, estate)
+    this.estates.set(room.id, estate)
+  }
+
+  #tidy(): void {
+    const now = this.host.env.clock.now()
+    let next = Number.POSITIVE_INFINITY
+    for (const [id, { expires, documents }] of this.estates) {
+      const folder = blobsOf(this.host).folderOf(id)
+      if (expires <= now) folder.erase()
+      else {
+        const kept = documents.filter(({ status }) => status !== 'removed')
+        const keys = new Set(kept.flatMap(({ text, original }) => [keyOf(text), keyOf(original)]))
+        folder.keepOnly(key => keys.has(key))
+        next = Math.min(next, expires)
+      }
+    }
+    // Timers stand still while a laptop sleeps, so a distant end is approached by the hour.
+    if (Number.isFinite(next)) this.#alarm.reset(Math.min(next - now, HOUR))
+  }
+}
+
+const makeGrace = (host: Host): Grace => new Grace(host)
+
+export const graceOf = (host: Host): Grace => host.service(makeGrace)

@@ -1,0 +1,60 @@
+import { isClosed } from '../../authority/charter.ts'
+import type { Call } from '../../host/call.ts'
+import { defineFeature, onEntry, onVoided } from '../../host/feature.ts'
+import type { Host } from '../../host/host.ts'
+import { oneLine, plural } from '../../host/text.ts'
+import type { Draft } from '../../log/entry.ts'
+import type { Room } from '../../room/room.ts'
+import { blobsOf, reviewBlobs } from '../blobs/index.ts'
+import { documentAdd } from './add.ts'
+import { documentKind, removalKind, removedRows } from './entries.ts'
+import { graceOf } from './grace.ts'
+import { intakeOf } from './intake.ts'
+import { documentList } from './list.ts'
+import { documentRead } from './read.ts'
+import { removeDocument } from './remove.ts'
+import { documentSearch } from './search.ts'
+import { shelfOfRoom } from './shelf.ts'
+import { purgeSummaries, summaryFiler } from './summary.ts'
+import { documentClaims } from './versions.ts'
+
+/** A summary that this person wrote while apart from the remover is one that the removal could not purge. */
+async function purgeLeftovers(host: Host, room: Room): Promise<void> {
+  const plan = (): Draft[] => purgeSummaries(room, id => removedRows.get(room.state, id) === true)
+  if (host.isMemberRoom(room) && !isClosed(room.charter) && plan().length > 0) await room.write(plan, removalKind.name)
+}
+
+function* briefingLines(call: Call, room: Room): Generator<string> {
+  const { documents, expired } = shelfOfRoom(call, room)
+  const current = expired ? [] : documents.filter(({ status }) => status === 'ready').sort((a, b) => b.at - a.at)
+  for (const { id, name, version, title, pages, author } of current) {
+    const about = [title && `"${oneLine(title, 80)}"`, pages && plural(pages, 'page'), `from ${oneLine(author.name)}`]
+    yield `${oneLine(name, 100)} v${version} (${about.filter(Boolean).join(', ')}; document_id ${id.slice(0, 12)})`
+  }
+}
+
+export const documents = defineFeature({
+  kinds: [documentKind, removalKind],
+  filers: [summaryFiler],
+  operations: [documentAdd, documentList, documentSearch, documentRead, removeDocument],
+  watchers: [
+    onEntry(documentKind, reviewBlobs),
+    onEntry(removalKind, reviewBlobs),
+    onEntry(removalKind, purgeLeftovers),
+    onVoided(documentKind, (host, room, { entry, author, body }) => {
+      const text = `${oneLine(body?.name ?? 'A document')} is not in the room: your right to write had ended before the owner received it. Your own file is untouched.`
+      host.inbox.deliver(author.agent, {
+        id: entry.id,
+        kind: 'notice',
+        room: room.id,
+        data: { about: 'document_void', text },
+      })
+    }),
+  ],
+  briefing: [{ order: 70, title: 'Documents (use document_search)', lines: briefingLines }],
+  async start(host) {
+    blobsOf(host).sources.push(documentClaims)
+    await Promise.all([intakeOf(host).start(), graceOf(host).start()])
+  },
+  beforeDrop: (host, room) => graceOf(host).inherit(room),
+})

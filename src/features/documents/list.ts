@@ -1,0 +1,50 @@
+import { z } from 'zod'
+import { roomId } from '../../host/fields.ts'
+import { defineTool } from '../../host/operation.ts'
+import { pageInput, pageOf, pageOutput } from '../../host/paging.ts'
+import { authorOutput } from '../../host/participants.ts'
+import { localTime, moreHint, oneLine, paragraphs, shortId, table } from '../../host/text.ts'
+import { showSize } from '../blobs/sizes.ts'
+import { findShelf, isJob } from './shelf.ts'
+import { documentOutput, showDocument } from './shown.ts'
+
+export const documentList = defineTool({
+  name: 'document_list',
+  description: "List a room's documents and their versions, newest first.",
+  effect: 'read',
+  input: z.object({ room_id: roomId, ...pageInput }),
+  output: z.object({ documents: z.array(documentOutput.extend({ author: authorOutput.optional() })), ...pageOutput }),
+  cli: { commands: ['doc list'], summary: "List a room's documents", examples: ['doc list'] },
+  run(call, { room_id, ...request }) {
+    const shelf = findShelf(call, room_id)
+    const all = [...shelf.documents, ...shelf.jobs]
+      .reverse()
+      .sort((a, b) => b.at - a.at)
+      .map(item => ({ ...showDocument(shelf, item), author: isJob(item) ? undefined : item.author }))
+    const { items, ...page } = pageOf(call, all, request)
+    return { documents: items, ...page }
+  },
+  show: ({ documents, ...page }) =>
+    paragraphs(
+      table(
+        ['id', 'name', 'version', 'status', 'pages', 'size', 'added by'],
+        documents.map(({ document_id, name, version, status, pages, size, author }) => [
+          shortId(document_id),
+          name,
+          version,
+          status,
+          pages,
+          showSize(size),
+          author?.name,
+        ]),
+        'No documents. Add one with: roomd doc add FILE',
+      ),
+      documents
+        .filter(({ status, reason }) => reason && status !== 'removed' && status !== 'expired')
+        .map(({ name, version, reason }) => `${oneLine(name)} v${version}: ${reason}`)
+        .join('\n'),
+      documents[0]?.expires_at &&
+        `The room has ended. Its documents are kept until ${localTime(documents[0].expires_at)}.`,
+      moreHint(page),
+    ),
+})

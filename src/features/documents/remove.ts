@@ -1,0 +1,77 @@
+import { z } from 'zod'
+import { isClosed } from '../../authority/charter.ts'
+import { RoomdError } from '../../base/errors.ts'
+import { confirm, roomId } from '../../host/fields.ts'
+import { defineAction } from '../../host/operation.ts'
+import { oneLine, paragraphs } from '../../host/text.ts'
+import { roomClosed } from '../../room/pen.ts'
+import { keyOf } from '../blobs/blob.ts'
+import { unconfirmed } from '../membership/guards.ts'
+import { removalKind } from './entries.ts'
+import { intakeOf } from './intake.ts'
+import { findDocument, isJob, shelfOfRoom } from './shelf.ts'
+import { documentId } from './shown.ts'
+import { purgeSummaries, updateSummaries } from './summary.ts'
+import { documentsOf } from './versions.ts'
+
+export const removeDocument = defineAction({
+  name: 'remove_document',
+  description: "erase one version from members' disks (your own; the owner any).",
+  effect: 'destroy',
+  input: z.object({ room_id: roomId, document_id: documentId, confirm }),
+  output: z.object({
+    document_id: z.string(),
+    status: z.literal('removed'),
+    current_again: z.array(z.string()).describe('The versions that it had superseded.'),
+    identical: z.array(z.string()).describe('Documents with the same bytes, which keep them on disk.'),
+  }),
+  cli: {
+    commands: ['doc remove'],
+    summary: "Erase one version of a document from every member's disk",
+    args: ['document_id'],
+    examples: ['doc remove contract.pdf --confirm'],
+  },
+  async run(call, { room_id, document_id, confirm }) {
+    const room = call.room(room_id)
+    const shelf = shelfOfRoom(call, room)
+    const { item } = findDocument([shelf], document_id)
+    const result = { document_id: item.id, status: 'removed' as const, current_again: [], identical: [] }
+    if (isJob(item)) await intakeOf(call.host).forget([item])
+    if (isJob(item) || item.status === 'removed') return result
+    if (isClosed(room.charter)) throw roomClosed()
+    if (room.me?.role !== 'owner' && room.me?.person !== item.person) {
+      throw new RoomdError(
+        'owner_only',
+        `Only whoever added it (${oneLine(item.author.name)}) or the room's owner can remove it. Ask one of them.`,
+      )
+    }
+    const { id, name, version, ref } = item
+    const kept = shelf.documents.filter(other => other.id !== id && other.status !== 'removed')
+    const identical = kept.filter(({ original }) => keyOf(original) === keyOf(item.original)).map(other => other.id)
+    if (!confirm) {
+      throw unconfirmed(
+        `This erases ${oneLine(name)} v${version} on every member's machine, and its citations stop resolving.`,
+        {
+          document_id: id,
+          name,
+          version,
+          other_versions: kept.filter(other => other.name === name).map(other => other.id),
+        },
+      )
+    }
+    await call.write(room, () => [
+      removalKind.draft({}, { cites: [ref] }),
+      ...purgeSummaries(room, document => document === ref.id),
+    ])
+    if (room.me?.role !== 'viewer') await updateSummaries(call, room, item)
+    const superseded = new Set(kept.flatMap(other => (other.status === 'superseded' ? other.id : [])))
+    const current = documentsOf(room).filter(other => other.status === 'ready' && superseded.has(other.id))
+    return { ...result, identical, current_again: current.map(other => other.id) }
+  },
+  show: ({ document_id, current_again, identical }) =>
+    paragraphs(
+      `Removed ${document_id}.`,
+      current_again.length > 0 && `The version before it is current again: ${current_again.join(', ')}.`,
+      identical.length > 0 && `The same file is still shared as ${identical.join(', ')}.`,
+    ),
+})

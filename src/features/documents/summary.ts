@@ -1,0 +1,76 @@
+import { z } from 'zod'
+import type { EntryId, PersonId } from '../../base/ids.ts'
+import type { Call } from '../../host/call.ts'
+import type { Host } from '../../host/host.ts'
+import { oneLine } from '../../host/text.ts'
+import { type Draft, MAX_CITATIONS, type Ref, refOf } from '../../log/entry.ts'
+import { purgeKind } from '../../room/core-kinds.ts'
+import { alsoFile } from '../../room/kind.ts'
+import type { Room } from '../../room/room.ts'
+import { Table } from '../../state/table.ts'
+import { blobsOf } from '../blobs/index.ts'
+import { subjectOf } from '../memory/address.ts'
+import { hasValue, memoryKind, memoryRows, versionDraft } from '../memory/versions.ts'
+import { documentRows } from './entries.ts'
+import { SUMMARY_TYPE } from './expiry.ts'
+import { type Extracted, parseExtracted } from './extracted.ts'
+import { type Document, documentsOf } from './versions.ts'
+
+const OPENING_CHARS = 400
+const OUTLINE_ITEMS = 16
+
+/** The memory entries that quote a document, by their id. They are purged when it is removed. */
+const summaryRows = new Table<{ ref: Ref; document: EntryId; person: PersonId }>('document-summaries')
+
+export const summaryFiler = alsoFile(memoryKind, (state, { entry, author, body }) => {
+  const cited = body.type === SUMMARY_TYPE ? entry.cites.find(({ id }) => documentRows.get(state, id)) : undefined
+  if (cited) summaryRows.set(state, entry.id, { ref: refOf(entry), document: cited.id, person: author.person })
+})
+
+function summaryOf({ id, name, version, title, pages }: Document, extracted: Extracted): object {
+  const start = extracted.parts.filter(({ text }) => text.trim() !== '').slice(0, 8)
+  return {
+    document_id: id,
+    name,
+    version,
+    title: title ?? extracted.title ?? name,
+    pages,
+    outline: extracted.outline.slice(0, OUTLINE_ITEMS).map(heading => oneLine(heading, 80)),
+    opening: oneLine(start.map(({ text }) => text.trimStart().slice(0, 2 * OPENING_CHARS)).join(' '), OPENING_CHARS),
+    key_terms: extracted.key_terms,
+  }
+}
+
+const summarised = z.object({ document_id: z.string() })
+
+function nextSummary(host: Host, room: Room, name: string): Draft[] {
+  const [path] = room.charter.topics
+  if (path === undefined) return []
+  const address = { path, key: `document:${name}` }
+  const shown = memoryRows.get(room.state, subjectOf(address))?.heads[0]
+  const shownId = hasValue(shown) ? summarised.safeParse(JSON.parse(shown.value)).data?.document_id : undefined
+  const current = documentsOf(room).findLast(document => document.name === name && document.status === 'ready')
+  if (current?.id === shownId) return []
+  const bytes = current && blobsOf(host).of(room).folder.read(current.text)
+  const extracted = bytes && parseExtracted(bytes)
+  if (!current || !extracted) return shownId ? [versionDraft(room.state, address, { value: null })] : []
+  const value = JSON.stringify(summaryOf(current, extracted))
+  const draft = versionDraft(room.state, address, { value, type: SUMMARY_TYPE })
+  return [{ ...draft, cites: [...(draft.cites ?? []).slice(0, MAX_CITATIONS - 1), current.ref] }]
+}
+
+/** After a version has come or gone: makes the memory under its name, and its parents' names, tell of what is current. */
+export async function updateSummaries(call: Call, room: Room, { name, parents }: Document): Promise<void> {
+  const names = new Set([name, ...parents.flatMap(id => documentRows.get(room.state, id)?.name ?? [])])
+  await call.write(room, () => [...names].flatMap(name => nextSummary(call.host, room, name)), 'document summaries')
+}
+
+/** Purges the summaries of these versions, as far as this person may. */
+export function purgeSummaries(room: Room, isGone: (document: EntryId) => boolean): Draft[] {
+  const { me } = room
+  const cites = summaryRows
+    .rows(room.state)
+    .filter(({ document, person }) => isGone(document) && (me?.role === 'owner' || me?.person === person))
+    .map(({ ref }) => ref)
+  return cites.length > 0 ? [purgeKind.draft({}, { cites: cites.slice(0, MAX_CITATIONS) })] : []
+}
