@@ -127,6 +127,28 @@ describe('a briefing', () => {
     expect(digests(room_id, [a, v]).size).toBe(1)
   })
 
+  test('PRIVATE: a saved briefing does not keep what is purged, or a room that is left', async () => {
+    const world = new World()
+    const { room_id, members } = await world.team(['a', 'b'])
+    const [a, b] = members
+    const holds = async text => (await b.stored()).includes(text)
+    const { message_id } = await a.call('send_text', { room_id, text: 'pasted-by-mistake', message_type: 'summary' })
+    await write(a, 'plan', 'for-members-only')
+    await world.settle()
+    for (const scope of [{ room_id }, {}]) expect(await brief(b, scope)).toContain('pasted-by-mistake')
+    await a.call('room_manage', { room_id, action: 'purge', message_id, confirm: true })
+    await world.settle()
+    expect(await holds('pasted-by-mistake')).toBe(false)
+    const { briefing, saved_as } = await b.call('room_briefing', { room_id })
+    await b.room(room_id).rebuild()
+    await world.settle()
+    expect((await b.call('memory_read', saved_as)).value).toBe(briefing)
+    expect(await holds('for-members-only')).toBe(true)
+    await b.call('room_manage', { room_id, action: 'leave', scope: 'member', confirm: true })
+    await world.settle()
+    expect(await holds('for-members-only')).toBe(false)
+  })
+
   test('asked for again and again, or with save off, it does not fill the room', async () => {
     const { room_id, members } = await new World().team(['a'])
     const [a] = members

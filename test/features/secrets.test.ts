@@ -82,6 +82,7 @@ const ORDINARY = [
   'API_KEY=your-api-key-here\nDB_PASSWORD=changeme123\nTOKEN=$GITHUB_TOKEN\nSECRET=<from the vault>',
   'postgres://user:password@localhost:5432/shop and git@github.com:shop/checkout.git',
   'AKIAIOSFODNN7EXAMPLE is the key in the AWS manual. Send Authorization: Bearer $TOKEN.',
+  'function peerIdOf(privateKey: Secp256k1PrivateKey): PeerId',
   'See the task-queue-backpressure-and-retry-policy-v2 branch.',
   generateKeyPairSync('ed25519').publicKey.export({ format: 'pem', type: 'spki' }),
 ]
@@ -159,6 +160,11 @@ describe('the secrets guard', () => {
       () => write(a, 'deploy', { how: `first\n${GITHUB}` }),
       () => write(a, GITHUB, 'as the key'),
       () => a.call('send_text', { room_id, text: GITHUB }),
+      () => a.call('room_create', { display_name: 'Other', description: GITHUB }),
+      () => a.call('note_edit', { room_id, name: 'plan', append: GITHUB }),
+      () => a.call('send_collab_request', { room_id, target: 'b', summary: 'Deploy', details: { with: GITHUB } }),
+      () => a.call('negotiate_create', { room_id, title: 'Deploy', description: GITHUB }),
+      () => a.call('start_room_consultation', { room_id, topic: 'Deploy', idempotency_key: 'k', context: GITHUB }),
     ]
     for (const attempt of attempts) {
       const error = await attempt().catch(error => error)

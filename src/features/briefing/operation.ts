@@ -3,39 +3,22 @@ import type { Call } from '../../host/call.ts'
 import { roomId } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
 import type { Room } from '../../room/room.ts'
-import { type Address, BRIEFINGS_PATH, entityPath, subjectOf } from '../memory/address.ts'
+import { entityPath } from '../memory/address.ts'
 import { whenBuilt } from '../memory/building.ts'
 import { keyIndexOf } from '../memory/key-index.ts'
-import { memoryRows, versionDraft } from '../memory/versions.ts'
-import { compose, roomsIn, type Scope } from './compose.ts'
+import { compose, roomsIn } from './compose.ts'
 import { briefedAt, markBriefed } from './marks.ts'
+import { saveBriefing } from './saved.ts'
 
 const DEFAULT_TOKENS = 2000
 /** More would not fit a memory value, or one tool result. */
 const MOST_TOKENS = 15_000
 
-const addressFor = ({ agent }: Call, { room, path }: Scope): Address => ({
-  path: BRIEFINGS_PATH,
-  key: [agent, room?.id ?? 'all', ...(path === undefined ? [] : [path])].join('/'),
-})
-
-async function save(call: Call, address: Address, briefing: string): Promise<void> {
-  const { privateRoom } = call.host
-  const subject = subjectOf(address)
-  const value = JSON.stringify(briefing)
-  const isSaved = (): boolean => memoryRows.get(privateRoom.state, subject)?.heads[0]?.value === value
-  await call.write(
-    privateRoom,
-    () => (isSaved() ? [] : versionDraft(privateRoom.state, address, { value, type: 'briefing' })),
-    `memory:${subject}`,
-  )
-}
-
 /** For a join. Only the first tells the room, so that joining again changes nothing in it. */
 export async function briefOn(call: Call, room: Room): Promise<string> {
   const briefing = compose(call, { room }, DEFAULT_TOKENS)
   await Promise.all([
-    save(call, addressFor(call, { room }), briefing),
+    saveBriefing(call, { room }, briefing),
     briefedAt(room, call.author.id) === null && markBriefed(call, room),
   ])
   return briefing
@@ -77,8 +60,10 @@ export const roomBriefing = defineTool({
       () => compose(call, scope, Math.min(max_tokens, MOST_TOKENS)),
     )
     if (!saving) return { briefing, saved_as: null }
-    const address = addressFor(call, scope)
-    await Promise.all([save(call, address, briefing), scope.room && markBriefed(call, scope.room)])
+    const [address] = await Promise.all([
+      saveBriefing(call, scope, briefing),
+      scope.room && markBriefed(call, scope.room),
+    ])
     return { briefing, saved_as: { entity_path: address.path, key: address.key } }
   },
   show: ({ briefing }) => briefing,

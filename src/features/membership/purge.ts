@@ -22,8 +22,14 @@ interface Target {
 
 function message({ state }: Room, id: string): Target[] {
   const found = messageRows.get(state, id)
-  if (found) return [{ ref: found.ref, author: found.author, purged: !found.body }]
-  throw new RoomdError('not_found', 'There is no such message in this room. Take a message_id from room_discussions.')
+  if (!found)
+    throw new RoomdError('not_found', 'There is no such message in this room. Take a message_id from room_discussions.')
+  const { ref, author, body } = found
+  // A summary's copy in memory is the entry after it, whatever else `filed_as` may point at.
+  const copies = [...(body?.filed_as ? historyOf(state, subjectOf(body.filed_as)) : [])]
+    .filter(version => version.author === author && version.seq === ref.seq + 1)
+    .map(version => ({ ref: refOfVersion(state, version), author, purged: version.value === undefined }))
+  return [{ ref, author, purged: !body }, ...copies]
 }
 
 /** Versions count from 1, oldest first. */
@@ -80,7 +86,7 @@ export const purge = defineAction({
     const targets = permitted(call, room, found).filter(({ purged }) => !purged)
     if (targets.length > 0 && !confirm) {
       throw unconfirmed(
-        `This erases ${plural(targets.length, address ? 'version' : 'message')} from every member's machine. Whoever has read it still knows it, so replace any secret.`,
+        `This erases ${address ? plural(targets.length, 'version') : 'the message'} from every member's machine. Whoever has read it still knows it, so replace any secret.`,
         { count: targets.length, authors: [...new Set(targets.map(({ author }) => showAuthor(room, author).name))] },
       )
     }

@@ -26,6 +26,8 @@ export const mayHoldSecret = (text: string): boolean => CUE.test(text)
 
 const PLACEHOLDER = /example|sample|dummy|placeholder|redacted|change[-_]?(?:me|this)|your[-_]|xxxx|\*\*\*|\.\.\.|…/i
 const REFERENCE = /^[$%<{[(/~]|[({[]$|^[a-z]+:\/\/|^[a-z_]\w*(?:\.[a-z_]\w*)+$/i
+/** Such as `Secp256k1PrivateKey`. */
+const TYPE_NAME = /^[A-Z]\w*[a-z\d]Key\b/
 const HASH_OR_UUID = /^(?:\w+[:-])?[\da-f]{7,}(?:-[\da-f]{4,}){0,4}$/i
 
 const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0
@@ -85,7 +87,7 @@ const LOOSE_RULES: readonly Rule[] = [
     ),
     counts([, name = '', sign, gap, word = '']) {
       const value = word.replace(/[.)]+$/, '')
-      if (!isLiteral(value) || value.includes('(')) return false
+      if (!isLiteral(value) || value.includes('(') || TYPE_NAME.test(value)) return false
       const inEnvironment = sign === '=' && gap === '' && name === name.toUpperCase()
       // Fencing, paging and idempotency tokens are hashes and UUIDs, and no secret.
       if (/token/i.test(name))

@@ -1,0 +1,64 @@
+import type { Call } from '../../host/call.ts'
+import { onEntry } from '../../host/feature.ts'
+import type { Host } from '../../host/host.ts'
+import { type Draft, MAX_CITATIONS } from '../../log/entry.ts'
+import { purgeKind } from '../../room/core-kinds.ts'
+import { alsoFile } from '../../room/kind.ts'
+import type { Room } from '../../room/room.ts'
+import { Table } from '../../state/table.ts'
+import { type Address, BRIEFINGS_PATH, subjectOf } from '../memory/address.ts'
+import { hasValue, historyOf, memoryKind, memoryRows, refOfVersion, versionDraft } from '../memory/versions.ts'
+import type { Scope } from './compose.ts'
+
+const EVERYTHING = 'all'
+
+/** How the subjects begin whose keys begin with this. */
+const subjectsFrom = (key: string): string => subjectOf({ path: BRIEFINGS_PATH, key }).slice(0, -'"]'.length)
+const ANY_BRIEFING = subjectsFrom('')
+
+/** Their subjects, so that finding them needs no index of all private memory. */
+const saved = new Table<true>('saved-briefings', { local: true })
+
+export const noteSaved = alsoFile(memoryKind, (state, { entry: { subject } }) => {
+  if (subject.startsWith(ANY_BRIEFING)) saved.set(state, subject, true)
+})
+
+/** Into the agent's private memory, unless it is the same as last time. */
+export async function saveBriefing(call: Call, { room, path }: Scope, briefing: string): Promise<Address> {
+  const { privateRoom } = call.host
+  const key = [room?.id ?? EVERYTHING, call.agent, ...(path === undefined ? [] : [path])].join('/')
+  const address = { path: BRIEFINGS_PATH, key }
+  const subject = subjectOf(address)
+  const value = JSON.stringify(briefing)
+  const isSaved = (): boolean => memoryRows.get(privateRoom.state, subject)?.heads[0]?.value === value
+  await call.write(
+    privateRoom,
+    () => (isSaved() ? [] : versionDraft(privateRoom.state, address, { value, type: 'briefing' })),
+    `memory:${subject}`,
+  )
+  return address
+}
+
+/** Erases the saved briefings that may quote the room, so that they do not outlive what it has lost. */
+export async function forgetBriefings({ privateRoom }: Host, room: Room): Promise<void> {
+  if (!privateRoom.me || room.authority.charter?.private !== false) return
+  const starts = [room.id, EVERYTHING].map(scope => subjectsFrom(`${scope}/`))
+  await privateRoom.write(() => {
+    const { state } = privateRoom
+    const refs = [...saved.entries(state)]
+      .filter(([subject]) => starts.some(start => subject.startsWith(start)))
+      .flatMap(([subject]) => [...historyOf(state, subject)].filter(hasValue))
+      .map(version => refOfVersion(state, version))
+    const drafts: Draft[] = []
+    while (refs.length > 0) drafts.push(purgeKind.draft({}, { cites: refs.splice(0, MAX_CITATIONS) }))
+    return drafts
+  }, purgeKind.name)
+}
+
+export const forgetOnPurge = onEntry(purgeKind, async (host, room, { entry }) => {
+  // Every rebuild reports the room's purges again.
+  const heeded = room.records<true>('purges-heeded')
+  if (room === host.privateRoom || heeded.get(entry.id)) return
+  await forgetBriefings(host, room)
+  await heeded.set(entry.id, true)
+})
