@@ -8,7 +8,10 @@ export const storeDamaged = (what: string): RoomdError =>
   new RoomdError(
     'storage_failed',
     `The store is damaged: ${what}. Nothing was deleted. Run "roomd repair", which keeps what is sound and gets the rest from peers.`,
+    { damaged: true },
   )
+
+export const isDamage = (error: unknown): boolean => error instanceof RoomdError && error.details?.damaged === true
 
 /** LevelDB does not check what it reads, so each value ends in a CRC-32 of its key and itself. */
 export function withChecksum(key: string, value: Uint8Array): Buffer {

@@ -1,0 +1,35 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { ClassicLevel } from 'classic-level'
+import { withoutChecksum } from './checksum.ts'
+
+/** What can still be read of a damaged store. */
+export interface Salvage {
+  /** The keys of the records that are as they were written, in order. */
+  keys: string[]
+  get(key: string): Uint8Array
+  close(): Promise<void>
+}
+
+/** Works on a copy in `scratch`, because LevelDB's own repair rewrites and discards files. */
+export async function salvage(folder: string, scratch: string): Promise<Salvage> {
+  fs.rmSync(scratch, { recursive: true, force: true })
+  fs.mkdirSync(scratch, { mode: 0o700 })
+  // Not the lock file: closing it would release this process's lock on the store.
+  const names = fs.readdirSync(folder).filter(name => /\.(ldb|log)$/.test(name))
+  for (const name of names) fs.copyFileSync(path.join(folder, name), path.join(scratch, name))
+  if (names.length > 0) await ClassicLevel.repair(scratch)
+  const db = new ClassicLevel<string, Uint8Array>(scratch, { valueEncoding: 'view' })
+  const keys: string[] = []
+  for await (const [key, stored] of db.iterator()) {
+    if (withoutChecksum(key, stored)) keys.push(key)
+  }
+  return {
+    keys,
+    get: key => withoutChecksum(key, db.getSync(key) as Uint8Array) as Uint8Array,
+    async close() {
+      await db.close()
+      fs.rmSync(scratch, { recursive: true, force: true })
+    },
+  }
+}
