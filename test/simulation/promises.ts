@@ -1,0 +1,83 @@
+import { subjectOf } from '../../src/features/memory/address.ts'
+import { historyOf } from '../../src/features/memory/versions.ts'
+import { TOPIC } from '../support/world.ts'
+import { LOCKED_KEY, watchOutcome } from './work.ts'
+
+const holds = (room, { entity_path: path = TOPIC, key, value }) =>
+  room !== undefined && [...historyOf(room.state, subjectOf({ path, key }))].some(version => version.value === JSON.stringify(value))
+
+const insiders = run => run.members.filter(device => device.room(run.room_id)?.me)
+
+/** Each yields a sentence for every breach, once the run has calmed down. AVAILABLE is checked as calls are made. */
+export const PROMISES = {
+  async *DURABLE(run) {
+    for (const write of run.kept) if (!holds(write.device.host.privateRoom, write)) yield `${write.value} is gone`
+    for (const write of run.shared) {
+      const { device, value } = write
+      if (holds(run.witness.room(run.room_id), write)) continue
+      if (!run.cutPeople.has(device.identity.person)) yield `${value} by ${device.name} is gone from the room`
+      else if (!holds(device.host.privateRoom, write)) yield `${value} was voided, and ${device.name} did not keep it`
+      else if (![...device.host.inbox.shown(device.agentName)].some(({ kind }) => kind === 'notice')) yield `${device.name} was not told`
+      else run.count('voided')
+    }
+  },
+
+  async *PRIVATE(run) {
+    const secret = run.unique('afterwards')
+    const { code } = await run.memory(run.witness, 'memory_write', { key: 'last', value: secret })
+    if (code) yield `the last write was refused: ${code}`
+    await run.world.advance(2000)
+    for (const device of run.world.devices) {
+      const stored = await device.stored()
+      for (const { value, device: author } of run.kept) {
+        if (author.identity !== device.identity && stored.includes(value)) yield `${device.name} holds ${value}`
+      }
+      const isOut = device === run.stranger || device.identity === run.removed?.identity
+      if (isOut && stored.includes(secret)) yield `${device.name} was sent a write made after it was out`
+      if (device === run.stranger && /Checkout|shared-\d|person-d/.test(stored.toString('latin1'))) yield 'the stranger read the room'
+    }
+  },
+
+  async *AUTHORISED(run) {
+    const { messages } = await run.inRoom(run.witness, 'room_discussions', { limit: 1000 })
+    const { history } = await run.memory(run.witness, 'memory_read', { key: 'forged', history: true })
+    // The mischievous member may repeat the text as its own, which it has a right to unless it is the one that was cut.
+    const shown = [...messages, ...history].filter(({ author }) => run.cutPeople.has(author.member_id))
+    for (const { text, value = text, author } of shown) {
+      if (run.forged.get(value) === author.member_id) yield `${value} is shown`
+    }
+  },
+
+  async *CONVERGENT(run) {
+    // Copies of one device were never online with the same peer at once, so only those that hold the same are compared.
+    const twin = device => run.copied.has(device.identity)
+    const rooms = insiders(run).map(device => ({ device, room: device.room(run.room_id) }))
+    const reference = run.witness.room(run.room_id)
+    const views = async device => {
+      const keys = await Promise.all(['a', 'b', 'c', LOCKED_KEY].map(key => run.memory(device, 'memory_read', { key })))
+      const { text } = await run.inRoom(device, 'note_read', { name: 'plan' })
+      return JSON.stringify([keys.map(({ value, confidence, conflicts }) => [value, confidence, conflicts?.length]), text])
+    }
+    const digest = reference.state.digest()
+    const same = rooms.filter(({ device, room }) => !twin(device) || String(room.ledger.logs.strands.tips().map(({ id }) => id)) === String(reference.ledger.logs.strands.tips().map(({ id }) => id)))
+    for (const { device, room } of same) if (room.state.digest() !== digest) yield `${device.name} has another digest`
+    await run.world.run(reference.rebuild())
+    if (reference.state.digest() !== digest) yield 'a rebuild gives another digest'
+    const expected = await views(run.witness)
+    for (const { device } of same) if ((await views(device)) !== expected) yield `${device.name} shows other values`
+    for (const { identity, name } of run.members) {
+      if (!run.cutPeople.has(identity.person) && !rooms.some(({ device }) => device.name === name)) yield `${name} has lost the room`
+    }
+  },
+
+  async *FINAL(run) {
+    for (const workflow of run.workflows) for (const device of insiders(run)) await watchOutcome(run, device, workflow)
+    // A copied or rolled-back steward or holder is outside this promise.
+    if (run.copied.size > 0) return
+    const { value = [] } = await run.memory(run.witness, 'memory_read', { key: LOCKED_KEY })
+    for (const number of run.committed) {
+      if (value.includes(number)) run.count('committed')
+      else yield `${number} was committed and is missing`
+    }
+  },
+}

@@ -1,0 +1,112 @@
+import { TOPIC, World } from '../support/world.ts'
+
+/** One schedule's devices, and what its checks need to remember. */
+export class Run {
+  /** Shared memory writes that returned: {device, key, value}. */
+  shared = []
+  /** The same for private ones. */
+  kept = []
+  /** Numbers whose lock release was committed. */
+  committed = []
+  /** Texts that no honest replica may show, each with the person who forged it. */
+  forged = new Map()
+  /** People who were removed or demoted, and devices whose home has a copy. */
+  cutPeople = new Set()
+  copied = new Set()
+  /** Workflows that were opened, and the outcomes that any replica showed. */
+  workflows = []
+  counts = {}
+  faults = []
+  #pending = new Set()
+  #dying = new Map()
+  #numbers = 0
+
+  static async begin(seed) {
+    const run = new Run()
+    const world = new World(seed)
+    const { below } = world.random
+    const size = 3 + below(1 + below(1 + below(10)))
+    const names = Array.from({ length: seed % 20 === 0 ? 12 : size }, (_, index) => `d${index}`)
+    const { room_id, members } = await world.team(names)
+    const slowest = world.random.pick([1, 20, 400])
+    world.latency = () => 1 + below(slowest)
+    for (const member of members) run.enrol(member, member.name)
+    // The witness is never cut, copied or dishonest, so there is always someone to compare with.
+    const [owner, witness] = members
+    return Object.assign(run, { world, random: world.random, room_id, members, owner, witness, stranger: await world.device('stranger') })
+  }
+
+  enrol(device, agentName) {
+    const { world } = device
+    device.agentName = agentName
+    device.slowDisk = () => (world.random.below(4) ? undefined : new Promise(resolve => world.after(world.random.below(30), resolve)))
+    device.beforeWrite = device.slowDisk
+  }
+
+  count(what) {
+    this.counts[what] = (this.counts[what] ?? 0) + 1
+  }
+
+  unique(prefix) {
+    return `${prefix}-${++this.#numbers}.`
+  }
+
+  /** The result, `{ code }` for a refusal, or `{ crashed }` if the device died first. */
+  async call(device, name, args) {
+    if (!device.running) return { crashed: true }
+    const { host } = device
+    if (!this.#dying.has(host)) this.#dying.set(host, Promise.withResolvers())
+    const answer = host.operations.run(host, { agent: device.agentName, via: 'library' }, name, args).then(
+      result => {
+        host.operations.get(name === 'room_manage' ? args.action : name).output.parse(result)
+        this.count(name === 'room_manage' ? args.action : name)
+        return result
+      },
+      ({ code }) => ({ code }),
+    )
+    return this.world.run(Promise.race([answer, this.#dying.get(host).promise]))
+  }
+
+  inRoom(device, name, args) {
+    return this.call(device, name, { room_id: this.room_id, ...args })
+  }
+
+  memory(device, name, args) {
+    return this.call(device, name, { entity_path: TOPIC, ...args })
+  }
+
+  crash(device) {
+    if (!device.running) return
+    device.crash()
+    device.beforeWrite = device.slowDisk
+    this.#dying.get(device.host)?.resolve({ crashed: true })
+    this.count('crash')
+  }
+
+  /** Lets the schedule go on meanwhile. */
+  detach(work) {
+    const done = work.catch(error => this.faults.push(error.stack)).finally(() => this.#pending.delete(done))
+    this.#pending.add(done)
+  }
+
+  /** Ends every fault, and waits until all that can be passed on has been. */
+  async calmDown() {
+    const { world } = this
+    for (const device of world.devices) device.beforeWrite = undefined
+    world.heal()
+    await world.run(Promise.all(this.#pending))
+    world.latency = () => 1
+    for (const device of world.devices) {
+      device.beforeWrite = undefined
+      if (!device.running) await device.start()
+    }
+    await world.advance(70_000)
+    // Two copies of one device push each other off their peers, so each also gets a turn alone.
+    for (const copy of this.members.filter(({ identity }) => this.copied.has(identity))) {
+      const twins = this.members.filter(other => other !== copy && other.identity === copy.identity)
+      world.partition(twins)
+      await world.advance(45_000)
+      world.heal()
+    }
+  }
+}

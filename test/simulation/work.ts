@@ -1,0 +1,144 @@
+export const LOCKED_KEY = 'locked-set'
+
+const KEYS = ['a', 'b', 'c']
+const isAnswer = ({ code, crashed }) => !code && !crashed
+const someone = run => run.random.pick(run.members).agentName
+
+/** A call that needs no other machine. */
+async function offline(run, device, name, args) {
+  const began = run.world.now
+  const result = await run.memory(device, name, args)
+  const refusable = run.cutPeople.has(device.identity.person)
+  if (run.world.now - began > 2000 || (result.code && !refusable)) {
+    run.faults.push(`AVAILABLE: ${name} on ${device.name} took ${run.world.now - began} ms and gave ${result.code}`)
+  }
+  return result
+}
+
+async function addUnderLock(run, device) {
+  const resource = `memory:shop/checkout#${LOCKED_KEY}`
+  if (device.locking) return
+  device.locking = true
+  const { status, lock_id } = await run.inRoom(device, 'lock_acquire', { resource, ttl_seconds: 10, wait_seconds: run.random.pick([0, 15]) })
+  if (status === 'held') {
+    const number = run.unique('n')
+    const before = await run.memory(device, 'memory_read', { key: LOCKED_KEY })
+    // Sometimes for longer than the lease.
+    await run.world.advance(run.random.pick([0, 0, 500, 14_000]))
+    const written = isAnswer(before) && (await run.memory(device, 'memory_write', { key: LOCKED_KEY, value: [...(before.value ?? []), number] }))
+    const { committed } = await run.inRoom(device, 'lock_release', { lock_id })
+    if (committed && written?.room_id) run.committed.push(number)
+  }
+  device.locking = false
+}
+
+/** Each workflow: how to open one, a random next step, how to read it, and the states that are for good. */
+const WORKFLOWS = [
+  {
+    open: run => ['send_collab_request', { target: someone(run), summary: run.unique('task') }],
+    id: 'request_id',
+    read: 'collab_status',
+    step: ({ random: { pick } }) =>
+      pick([
+        ['send_collab_response', { decision: pick(['accepted', 'accepted', 'declined']) }],
+        ['send_collab_result', { status: pick(['completed', 'failed', 'cancelled']), summary: 'done' }],
+      ]),
+    final: ['declined', 'completed', 'failed', 'cancelled'],
+  },
+  {
+    open: (run, device) => ['negotiate_create', { title: run.unique('deal'), max_rounds: 2, participants: [device.agentName, someone(run)] }],
+    id: 'negotiation_id',
+    read: 'negotiate_status',
+    step: ({ random: { pick, below } }) => {
+      const action = pick(['propose', 'propose', 'accept', 'accept', 'accept', 'reject', 'counter', 'cancel'])
+      return ['negotiate_propose', { action, confirmed_by_user: true, ...(/propose|counter/.test(action) && { proposal: { days: below(3) } }) }]
+    },
+    final: ['consensus', 'failed', 'cancelled'],
+  },
+  {
+    open: run => ['start_room_consultation', { topic: 'Which?', idempotency_key: run.unique('key'), deadline_seconds: 60 }],
+    id: 'consultation_id',
+    read: 'get_room_consultation',
+    step: run => ['contribute_to_room_consultation', { kind: run.random.pick(['position', 'position', 'synthesis', 'decline']), text: run.unique('view') }],
+    final: ['complete', 'failed', 'cancelled'],
+  },
+]
+
+/** Notes each outcome that a device shows, and fails if it later shows another without saying so. */
+export async function watchOutcome(run, device, { flow, ids, seen }) {
+  const { status, state = status, disputed, ...result } = await run.inRoom(device, flow.read, ids)
+  if (!isAnswer(result)) return
+  const before = seen.get(device)
+  if (before && before !== state && !disputed) run.faults.push(`FINAL: ${device.name} showed ${before}, then ${state}, from ${flow.read}`)
+  if (!flow.final.includes(state) || before) return
+  seen.set(device, state)
+  run.count('outcome')
+}
+
+/** What agents do, each with how often it is chosen. */
+export const WORK = {
+  write: [
+    14,
+    async (run, device) => {
+      const write = { key: run.random.pick(KEYS), value: run.unique('shared') }
+      if (isAnswer(await offline(run, device, 'memory_write', write))) run.shared.push({ device, ...write })
+    },
+  ],
+
+  writePrivately: [
+    3,
+    async (run, device) => {
+      const write = { entity_path: 'me/notes', key: run.random.pick(KEYS), value: run.unique('private') }
+      if (isAnswer(await offline(run, device, 'memory_write', write))) run.kept.push({ device, ...write })
+    },
+  ],
+
+  read: [2, (run, device) => offline(run, device, 'memory_read', { key: run.random.pick(KEYS) })],
+  brief: [1, (run, device) => run.inRoom(device, 'room_briefing')],
+  lock: [7, addUnderLock],
+
+  outcome: [
+    1,
+    (run, device) =>
+      run.call(device, 'memory_outcome', { entries: [{ entity_path: 'shop/checkout', key: run.random.pick(KEYS) }], outcome: run.random.pick(['success', 'failure']) }),
+  ],
+
+  say: [
+    3,
+    async (run, device) => {
+      const { message_id } = await run.inRoom(device, 'send_text', { text: run.unique('said'), addressed_to: [someone(run)] })
+      if (message_id && run.random.below(4) === 0) await run.inRoom(device, 'room_manage', { action: 'purge', message_id, confirm: true })
+    },
+  ],
+
+  note: [
+    4,
+    async (run, device) => {
+      const words = (await run.inRoom(device, 'note_read', { name: 'plan' })).text?.match(/word-\d+\./g)
+      const edit = words && run.random.below(2) ? { old_text: run.random.pick(words), new_text: run.unique('word') } : { append: run.unique('word') }
+      await run.inRoom(device, 'note_edit', { name: 'plan', ...edit })
+    },
+  ],
+
+  openWorkflow: [
+    3,
+    async (run, device) => {
+      const flow = run.random.pick(WORKFLOWS)
+      const { [flow.id]: id } = await run.inRoom(device, ...flow.open(run, device))
+      if (id) run.workflows.push({ flow, ids: { [flow.id]: id }, seen: new Map() })
+    },
+  ],
+
+  advanceWorkflow: [
+    6,
+    async run => {
+      if (run.workflows.length === 0) return
+      const workflow = run.random.pick(run.workflows)
+      for (const device of run.random.shuffle(run.members).slice(0, 4)) {
+        const [name, args] = workflow.flow.step(run)
+        await run.inRoom(device, name, { ...workflow.ids, ...args })
+        await watchOutcome(run, device, workflow)
+      }
+    },
+  ],
+}
