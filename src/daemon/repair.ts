@@ -16,7 +16,8 @@ export interface Repaired {
 export async function repairHome(home: string): Promise<Repaired> {
   const folder = storePath(home)
   const identity = loadIdentity(home)
-  if (!identity || !fs.existsSync(folder)) throw new RoomdError('not_found', `There is no store to repair in ${home}. Check --home.`)
+  if (!identity || !fs.existsSync(folder))
+    throw new RoomdError('not_found', `There is no store to repair in ${home}. Check --home.`)
   // Copied before it is opened, since opening a store discards what cannot be read of its journal.
   const old = await salvage(folder, `${folder}-salvage`)
   try {
@@ -25,7 +26,9 @@ export async function repairHome(home: string): Promise<Repaired> {
     const next = `${folder}-repaired`
     fs.rmSync(next, { recursive: true, force: true })
     const store = await openStore(home, next)
-    const rooms = await refit({ old, store, device: identity.device.id }).finally(() => Promise.all([store.close(), held?.close()]))
+    const rooms = await refit({ old, store, device: identity.device.id }).finally(() =>
+      Promise.all([store.close(), held?.close()]),
+    )
     const aside = `${folder}-damaged-${new Date().toISOString().replaceAll(':', '')}`
     fs.renameSync(folder, aside)
     fs.renameSync(next, folder)

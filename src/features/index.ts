@@ -19,6 +19,7 @@ import { memory } from './memory/index.ts'
 import { negotiation } from './negotiation/index.ts'
 import { notes } from './notes/index.ts'
 import { record } from './record/index.ts'
+import { recovery } from './recovery/orphans.ts'
 import { rooms } from './rooms/index.ts'
 import { secrets } from './secrets/guard.ts'
 import { topics } from './topics/index.ts'
@@ -49,4 +50,5 @@ export const FEATURES = [
   dashboard,
   devices,
   record,
+  recovery,
 ] as const

@@ -20,17 +20,27 @@ async function filledHome() {
   const { link } = await owner.agent('agent').call('room_create', { display_name: 'Checkout', entity_paths: [SHARED] })
   await member.agent('agent').call('room_join', { room: link })
   for (let index = 0; index < ENTRIES; index += 10) {
-    const write = (daemon, entity_path, key) => daemon.agent('agent').call('memory_write', { entity_path, key, value: random.bytes(200).toString('hex') })
+    const write = (daemon, entity_path, key) =>
+      daemon.agent('agent').call('memory_write', { entity_path, key, value: random.bytes(200).toString('hex') })
     const keys = Array.from({ length: 10 }, (_, offset) => `k${index + offset}`)
-    await Promise.all(keys.flatMap(key => [write(index % 20 ? owner : member, SHARED, key), write(member, PRIVATE, key)]))
+    await Promise.all(
+      keys.flatMap(key => [write(index % 20 ? owner : member, SHARED, key), write(member, PRIVATE, key)]),
+    )
   }
-  await eventually(async () => expect([(await memoryOf(owner, SHARED)).size, (await memoryOf(member, SHARED)).size]).toEqual([ENTRIES, ENTRIES]))
+  await eventually(async () =>
+    expect([(await memoryOf(owner, SHARED)).size, (await memoryOf(member, SHARED)).size]).toEqual([ENTRIES, ENTRIES]),
+  )
   const before = { shared: await memoryOf(owner, SHARED), private: await memoryOf(member, PRIVATE) }
   await member.close()
   await (await daemonHere({ home: member.home })).close()
   const store = path.join(member.home, 'store')
   const tables = fs.readdirSync(store).flatMap(name => (name.endsWith('.ldb') ? path.join(store, name) : []))
-  return { home: member.home, store, before, table: tables.sort((a, b) => fs.statSync(b).size - fs.statSync(a).size)[0] }
+  return {
+    home: member.home,
+    store,
+    before,
+    table: tables.sort((a, b) => fs.statSync(b).size - fs.statSync(a).size)[0],
+  }
 }
 
 const DAMAGE = {
@@ -51,7 +61,10 @@ test.each(Object.keys(DAMAGE))('DURABLE: a store with %s says so, keeps its file
     const daemon = await daemonHere({ home })
     await Promise.all([memoryOf(daemon, SHARED), memoryOf(daemon, PRIVATE)]).finally(daemon.close)
   }
-  await expect(readAll()).rejects.toMatchObject({ code: 'storage_failed', message: expect.stringContaining('roomd repair') })
+  await expect(readAll()).rejects.toMatchObject({
+    code: 'storage_failed',
+    message: expect.stringContaining('roomd repair'),
+  })
 
   const { damaged_store } = await repairHome(home)
   expect(fs.readFileSync(path.join(damaged_store, path.basename(table))).equals(bytes)).toBe(true)

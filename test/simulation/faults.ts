@@ -7,7 +7,8 @@ import { forge } from '../support/forge.ts'
 import { TOPIC } from '../support/world.ts'
 import { LOCKED_KEY } from './work.ts'
 
-const guests = run => run.members.filter(({ identity }) => identity !== run.owner.identity && identity !== run.witness.identity)
+const guests = run =>
+  run.members.filter(({ identity }) => identity !== run.owner.identity && identity !== run.witness.identity)
 
 async function heldRuns(run, device) {
   const room = device.running ? device.room(run.room_id) : undefined
@@ -103,7 +104,11 @@ export const FAULTS = {
       const text = run.unique('forged')
       run.forged.set(text, member_id)
       sign(run, target, { kind: 'message', body: { text, type: 'message', to: [] } })
-      sign(run, target, { kind: 'memory', subject: JSON.stringify([TOPIC, 'forged']), body: { value: JSON.stringify(text) } })
+      sign(run, target, {
+        kind: 'memory',
+        subject: JSON.stringify([TOPIC, 'forged']),
+        body: { value: JSON.stringify(text) },
+      })
     },
   ],
 
@@ -112,14 +117,25 @@ export const FAULTS = {
     4,
     async run => {
       const device = run.members[2]
-      const others = (await heldRuns(run, device)).flatMap(({ entries }) => entries).filter(({ log }) => log !== device.identity.device.id)
-      const usable = others.filter(({ kind, sealedBody, subject }) => sealedBody && !/^(auth\.|seat|addresses|agent)/.test(kind) && !subject.includes(LOCKED_KEY))
+      const others = (await heldRuns(run, device))
+        .flatMap(({ entries }) => entries)
+        .filter(({ log }) => log !== device.identity.device.id)
+      const usable = others.filter(
+        ({ kind, sealedBody, subject }) =>
+          sealedBody && !/^(auth\.|seat|addresses|agent)/.test(kind) && !subject.includes(LOCKED_KEY),
+      )
       if (usable.length === 0) return
       const entry = run.random.pick(usable)
       const { kind, subject, cites } = entry
       const body = fromCbor(entry.sealedBody.subarray(SALT_BYTES))
       if (run.random.below(6) === 0) sign(run, device, { kind: 'purge', cites: [entry], body: {} })
-      else sign(run, device, { kind, subject, cites: run.random.pick([cites, cites, [], [entry]]), body: run.random.below(3) ? mangleValue(run.random, body) : body })
+      else
+        sign(run, device, {
+          kind,
+          subject,
+          cites: run.random.pick([cites, cites, [], [entry]]),
+          body: run.random.below(3) ? mangleValue(run.random, body) : body,
+        })
     },
   ],
 

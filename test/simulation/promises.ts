@@ -4,7 +4,8 @@ import { TOPIC } from '../support/world.ts'
 import { LOCKED_KEY, watchOutcome } from './work.ts'
 
 const holds = (room, { entity_path: path = TOPIC, key, value }) =>
-  room !== undefined && [...historyOf(room.state, subjectOf({ path, key }))].some(version => version.value === JSON.stringify(value))
+  room !== undefined &&
+  [...historyOf(room.state, subjectOf({ path, key }))].some(version => version.value === JSON.stringify(value))
 
 const insiders = run => run.members.filter(device => device.room(run.room_id)?.me)
 
@@ -17,7 +18,8 @@ export const PROMISES = {
       if (holds(run.witness.room(run.room_id), write)) continue
       if (!run.cutPeople.has(device.identity.person)) yield `${value} by ${device.name} is gone from the room`
       else if (!holds(device.host.privateRoom, write)) yield `${value} was voided, and ${device.name} did not keep it`
-      else if (![...device.host.inbox.shown(device.agentName)].some(({ kind }) => kind === 'notice')) yield `${device.name} was not told`
+      else if (![...device.host.inbox.shown(device.agentName)].some(({ kind }) => kind === 'notice'))
+        yield `${device.name} was not told`
       else run.count('voided')
     }
   },
@@ -34,7 +36,8 @@ export const PROMISES = {
       }
       const isOut = device === run.stranger || device.identity === run.removed?.identity
       if (isOut && stored.includes(secret)) yield `${device.name} was sent a write made after it was out`
-      if (device === run.stranger && /Checkout|shared-\d|person-d/.test(stored.toString('latin1'))) yield 'the stranger read the room'
+      if (device === run.stranger && /Checkout|shared-\d|person-d/.test(stored.toString('latin1')))
+        yield 'the stranger read the room'
     }
   },
 
@@ -56,17 +59,26 @@ export const PROMISES = {
     const views = async device => {
       const keys = await Promise.all(['a', 'b', 'c', LOCKED_KEY].map(key => run.memory(device, 'memory_read', { key })))
       const { text } = await run.inRoom(device, 'note_read', { name: 'plan' })
-      return JSON.stringify([keys.map(({ value, confidence, conflicts }) => [value, confidence, conflicts?.length]), text])
+      return JSON.stringify([
+        keys.map(({ value, confidence, conflicts }) => [value, confidence, conflicts?.length]),
+        text,
+      ])
     }
     const digest = reference.state.digest()
-    const same = rooms.filter(({ device, room }) => !twin(device) || String(room.ledger.logs.strands.tips().map(({ id }) => id)) === String(reference.ledger.logs.strands.tips().map(({ id }) => id)))
+    const same = rooms.filter(
+      ({ device, room }) =>
+        !twin(device) ||
+        String(room.ledger.logs.strands.tips().map(({ id }) => id)) ===
+          String(reference.ledger.logs.strands.tips().map(({ id }) => id)),
+    )
     for (const { device, room } of same) if (room.state.digest() !== digest) yield `${device.name} has another digest`
     await run.world.run(reference.rebuild())
     if (reference.state.digest() !== digest) yield 'a rebuild gives another digest'
     const expected = await views(run.witness)
     for (const { device } of same) if ((await views(device)) !== expected) yield `${device.name} shows other values`
     for (const { identity, name } of run.members) {
-      if (!run.cutPeople.has(identity.person) && !rooms.some(({ device }) => device.name === name)) yield `${name} has lost the room`
+      if (!run.cutPeople.has(identity.person) && !rooms.some(({ device }) => device.name === name))
+        yield `${name} has lost the room`
     }
   },
 

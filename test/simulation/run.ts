@@ -33,13 +33,22 @@ export class Run {
     for (const member of members) run.enrol(member, member.name)
     // The witness is never cut, copied or dishonest, so there is always someone to compare with.
     const [owner, witness] = members
-    return Object.assign(run, { world, random: world.random, room_id, members, owner, witness, stranger: await world.device('stranger') })
+    return Object.assign(run, {
+      world,
+      random: world.random,
+      room_id,
+      members,
+      owner,
+      witness,
+      stranger: await world.device('stranger'),
+    })
   }
 
   enrol(device, agentName) {
     const { world } = device
     device.agentName = agentName
-    device.slowDisk = () => (world.random.below(4) ? undefined : new Promise(resolve => world.after(world.random.below(30), resolve)))
+    device.slowDisk = () =>
+      world.random.below(4) ? undefined : new Promise(resolve => world.after(world.random.below(30), resolve))
     device.beforeWrite = device.slowDisk
   }
 

@@ -19,13 +19,19 @@ async function addUnderLock(run, device) {
   const resource = `memory:shop/checkout#${LOCKED_KEY}`
   if (device.locking) return
   device.locking = true
-  const { status, lock_id } = await run.inRoom(device, 'lock_acquire', { resource, ttl_seconds: 10, wait_seconds: run.random.pick([0, 15]) })
+  const { status, lock_id } = await run.inRoom(device, 'lock_acquire', {
+    resource,
+    ttl_seconds: 10,
+    wait_seconds: run.random.pick([0, 15]),
+  })
   if (status === 'held') {
     const number = run.unique('n')
     const before = await run.memory(device, 'memory_read', { key: LOCKED_KEY })
     // Sometimes for longer than the lease.
     await run.world.advance(run.random.pick([0, 0, 500, 14_000]))
-    const written = isAnswer(before) && (await run.memory(device, 'memory_write', { key: LOCKED_KEY, value: [...(before.value ?? []), number] }))
+    const written =
+      isAnswer(before) &&
+      (await run.memory(device, 'memory_write', { key: LOCKED_KEY, value: [...(before.value ?? []), number] }))
     const { committed } = await run.inRoom(device, 'lock_release', { lock_id })
     if (committed && written?.room_id) run.committed.push(number)
   }
@@ -46,20 +52,32 @@ const WORKFLOWS = [
     final: ['declined', 'completed', 'failed', 'cancelled'],
   },
   {
-    open: (run, device) => ['negotiate_create', { title: run.unique('deal'), max_rounds: 2, participants: [device.agentName, someone(run)] }],
+    open: (run, device) => [
+      'negotiate_create',
+      { title: run.unique('deal'), max_rounds: 2, participants: [device.agentName, someone(run)] },
+    ],
     id: 'negotiation_id',
     read: 'negotiate_status',
     step: ({ random: { pick, below } }) => {
       const action = pick(['propose', 'propose', 'accept', 'accept', 'accept', 'reject', 'counter', 'cancel'])
-      return ['negotiate_propose', { action, confirmed_by_user: true, ...(/propose|counter/.test(action) && { proposal: { days: below(3) } }) }]
+      return [
+        'negotiate_propose',
+        { action, confirmed_by_user: true, ...(/propose|counter/.test(action) && { proposal: { days: below(3) } }) },
+      ]
     },
     final: ['consensus', 'failed', 'cancelled'],
   },
   {
-    open: run => ['start_room_consultation', { topic: 'Which?', idempotency_key: run.unique('key'), deadline_seconds: 60 }],
+    open: run => [
+      'start_room_consultation',
+      { topic: 'Which?', idempotency_key: run.unique('key'), deadline_seconds: 60 },
+    ],
     id: 'consultation_id',
     read: 'get_room_consultation',
-    step: run => ['contribute_to_room_consultation', { kind: run.random.pick(['position', 'position', 'synthesis', 'decline']), text: run.unique('view') }],
+    step: run => [
+      'contribute_to_room_consultation',
+      { kind: run.random.pick(['position', 'position', 'synthesis', 'decline']), text: run.unique('view') },
+    ],
     final: ['complete', 'failed', 'cancelled'],
   },
 ]
@@ -69,7 +87,8 @@ export async function watchOutcome(run, device, { flow, ids, seen }) {
   const { status, state = status, disputed, ...result } = await run.inRoom(device, flow.read, ids)
   if (!isAnswer(result)) return
   const before = seen.get(device)
-  if (before && before !== state && !disputed) run.faults.push(`FINAL: ${device.name} showed ${before}, then ${state}, from ${flow.read}`)
+  if (before && before !== state && !disputed)
+    run.faults.push(`FINAL: ${device.name} showed ${before}, then ${state}, from ${flow.read}`)
   if (!flow.final.includes(state) || before) return
   seen.set(device, state)
   run.count('outcome')
@@ -100,14 +119,21 @@ export const WORK = {
   outcome: [
     1,
     (run, device) =>
-      run.call(device, 'memory_outcome', { entries: [{ entity_path: 'shop/checkout', key: run.random.pick(KEYS) }], outcome: run.random.pick(['success', 'failure']) }),
+      run.call(device, 'memory_outcome', {
+        entries: [{ entity_path: 'shop/checkout', key: run.random.pick(KEYS) }],
+        outcome: run.random.pick(['success', 'failure']),
+      }),
   ],
 
   say: [
     3,
     async (run, device) => {
-      const { message_id } = await run.inRoom(device, 'send_text', { text: run.unique('said'), addressed_to: [someone(run)] })
-      if (message_id && run.random.below(4) === 0) await run.inRoom(device, 'room_manage', { action: 'purge', message_id, confirm: true })
+      const { message_id } = await run.inRoom(device, 'send_text', {
+        text: run.unique('said'),
+        addressed_to: [someone(run)],
+      })
+      if (message_id && run.random.below(4) === 0)
+        await run.inRoom(device, 'room_manage', { action: 'purge', message_id, confirm: true })
     },
   ],
 
@@ -115,7 +141,10 @@ export const WORK = {
     4,
     async (run, device) => {
       const words = (await run.inRoom(device, 'note_read', { name: 'plan' })).text?.match(/word-\d+\./g)
-      const edit = words && run.random.below(2) ? { old_text: run.random.pick(words), new_text: run.unique('word') } : { append: run.unique('word') }
+      const edit =
+        words && run.random.below(2)
+          ? { old_text: run.random.pick(words), new_text: run.unique('word') }
+          : { append: run.unique('word') }
       await run.inRoom(device, 'note_edit', { name: 'plan', ...edit })
     },
   ],

@@ -8,6 +8,7 @@ import { lockCommands } from './lock.ts'
 import { mcpCommand } from './mcp.ts'
 import { outcomeCommand } from './outcome.ts'
 import { relayCommand } from './relay.ts'
+import { repairCommand } from './repair.ts'
 import { tailCommand } from './tail.ts'
 
 /** The commands that are more than one operation. The rest come from the operations' definitions. */
@@ -17,6 +18,7 @@ export const COMMANDS: readonly CommandDefinition[] = [
   startCommand,
   stopCommand,
   statusCommand,
+  repairCommand,
   ...configCommands,
   mcpCommand,
   callCommand,

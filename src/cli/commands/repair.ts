@@ -6,11 +6,19 @@ export const repairCommand: CommandDefinition = {
   summary: 'Rebuild a damaged store from what is sound in it, and get the rest from peers',
   examples: ['repair'],
   async run(context) {
-    const [{ repairHome }, { paragraphs, shortId, table }] = await Promise.all([import('../../daemon/repair.ts'), import('../../host/text.ts')])
+    const [{ repairHome }, { paragraphs, shortId, table }] = await Promise.all([
+      import('../../daemon/repair.ts'),
+      import('../../host/text.ts'),
+    ])
     await (await Client.connect(context.home, context.hello))?.stopDaemon()
     const repaired = await repairHome(context.home)
     await context.client()
-    const rows = repaired.rooms.map(({ room_id, display_name, kept, cut_off }) => [shortId(room_id), display_name, kept, cut_off])
+    const rows = repaired.rooms.map(({ room_id, display_name, kept, cut_off }) => [
+      shortId(room_id),
+      display_name,
+      kept,
+      cut_off,
+    ])
     context.report(
       repaired,
       paragraphs(

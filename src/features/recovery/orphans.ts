@@ -36,7 +36,12 @@ async function adopt(host: Host, id: RoomId): Promise<void> {
     const text = shared
       ? `The store was damaged, and ${plural(count, 'write')} of yours had reached no other member of room ${shortId(id)}. Those to memory are now in your private memory. Repeat the rest.`
       : 'The store was damaged, and some of your private memory could not be read. The rest has been kept.'
-    host.inbox.deliver(agent, { id: `repaired:${id}:${orphans[0]?.[0]}`, kind: 'notice', room: shared ? id : null, data: { about: 'repaired', text } })
+    host.inbox.deliver(agent, {
+      id: `repaired:${id}:${orphans[0]?.[0]}`,
+      kind: 'notice',
+      room: shared ? id : null,
+      data: { about: 'repaired', text },
+    })
   }
   await store.write(orphans.map(([key]) => orphansIn(store).change(`${id}/${key}`, undefined)))
 }
@@ -46,10 +51,12 @@ export const recovery = defineFeature({
     const waiting = new Set((await orphansIn(host.store).all()).map(([key]) => key.split('/')[0] as RoomId))
     if (waiting.size === 0) return
     const isAlone = (room?: Room): boolean =>
-      !room || (host.rooms.listing(room).ticket?.contacts ?? []).every(({ device }) => device === host.identity.device.id)
+      !room ||
+      (host.rooms.listing(room).ticket?.contacts ?? []).every(({ device }) => device === host.identity.device.id)
     for (const id of waiting) if (isAlone(host.rooms.get(id)) && waiting.delete(id)) await adopt(host, id)
     host.sync.changed.on(({ room, stream }) => {
-      if (stream?.caughtUp && waiting.delete(room.id)) host.background('keeping what a repair cut off', () => adopt(host, room.id))
+      if (stream?.caughtUp && waiting.delete(room.id))
+        host.background('keeping what a repair cut off', () => adopt(host, room.id))
     })
   },
 })

@@ -34,7 +34,11 @@ interface Parts {
 }
 
 /** Admits a room's sound runs again, checking each signature. This device's own that follow a gap are set aside. */
-async function readmit({ old, store, device }: Parts, room: RoomId, keys: string[]): Promise<{ ledger: Ledger; contacts: Contact[]; cutOff: number }> {
+async function readmit(
+  { old, store, device }: Parts,
+  room: RoomId,
+  keys: string[],
+): Promise<{ ledger: Ledger; contacts: Contact[]; cutOff: number }> {
   const ledger = await new Ledger(room, store, new Catalogue({ kinds: [] })).load()
   const stored = (key: string): ReturnType<typeof unpackStored> => unpackStored(0, 0, old.get(key))
   const inOrder = keys.map(key => ({ key, arrival: stored(key).arrival })).sort((a, b) => a.arrival - b.arrival)
@@ -48,7 +52,8 @@ async function readmit({ old, store, device }: Parts, room: RoomId, keys: string
       }
       if ((await ledger.admit(run)).status === 'waiting') {
         cutOff += run.entries.length
-        if (firstOf(run).log === device) ledger.logs.alongside(orphansIn(store).change(`${room}/${ordinal(arrival)}`, encodeRun(run)))
+        if (firstOf(run).log === device)
+          ledger.logs.alongside(orphansIn(store).change(`${room}/${ordinal(arrival)}`, encodeRun(run)))
       }
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error
@@ -62,8 +67,12 @@ async function readmit({ old, store, device }: Parts, room: RoomId, keys: string
 /** A room that has lost this device's seat is joined again, with the addresses that were found. */
 function relisted(known: Listing | undefined, seated: boolean, contacts: Contact[]): Listing {
   if (known && known.stage !== 'member') return known
-  const others = known?.ticket?.contacts.filter(({ device }) => !contacts.some(contact => contact.device === device)) ?? []
-  return { stage: seated ? 'member' : 'joining', ticket: { relays: [], ...known?.ticket, contacts: [...contacts, ...others], inherited: true } }
+  const others =
+    known?.ticket?.contacts.filter(({ device }) => !contacts.some(contact => contact.device === device)) ?? []
+  return {
+    stage: seated ? 'member' : 'joining',
+    ticket: { relays: [], ...known?.ticket, contacts: [...contacts, ...others], inherited: true },
+  }
 }
 
 /** Fills an empty store with what is sound in a damaged one. The documents are left for the next start to make. */
@@ -76,7 +85,11 @@ export async function refit(parts: Parts): Promise<Refitted[]> {
   for (const [room] of await listings.all()) runKeys.set(room as RoomId, [])
   for (const key of old.keys) {
     const room = RUN_KEY.exec(key)?.[1] as RoomId | undefined
-    if (room) runKeys.set(room, runKeys.get(room) ?? []).get(room)?.push(key)
+    if (room)
+      runKeys
+        .set(room, runKeys.get(room) ?? [])
+        .get(room)
+        ?.push(key)
   }
   const own = new Records<RoomId>(store, 'host/')
   const refitted: Refitted[] = []
