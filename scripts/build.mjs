@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { build } from 'esbuild'
+import { buildPage } from './build-page.mjs'
 
 const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'))
 
@@ -46,9 +47,8 @@ fs.writeFileSync('dist/manifest.json', manifest)
 if (process.argv.includes('--docs'))
   for (const [name, text] of Object.entries(docs)) fs.writeFileSync(`docs/${name}`, text)
 
-const packageFolders = new Set(
-  Object.keys(metafile.inputs).flatMap(file => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
-)
+const inputs = [...Object.keys(metafile.inputs), ...(await buildPage())]
+const packageFolders = new Set(inputs.flatMap(file => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []))
 const notices = [...packageFolders].sort().map(folder => {
   const { name, version, license } = JSON.parse(fs.readFileSync(`${folder}/package.json`, 'utf8'))
   const texts = fs.readdirSync(folder).filter(file => /^(licen[cs]e|notice)/i.test(file))

@@ -1,3 +1,4 @@
+import { dashboardAfterCreate } from './commands/ui.ts'
 import type { Extension } from './extension.ts'
 import { keeperExtension } from './keeper.ts'
 import { residentFlags } from './resident-flags.ts'
@@ -6,4 +7,5 @@ import { residentFlags } from './resident-flags.ts'
 export const EXTENSIONS: readonly Extension[] = [
   keeperExtension, //
   residentFlags,
+  dashboardAfterCreate,
 ]

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream'
 import { getRequestListener } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
+import { dashboardSite } from '../dashboard/site.ts'
 import { yjsEndpoint } from '../dashboard/yjs/endpoint.ts'
 import { YJS_PATH } from '../features/dashboard/addresses.ts'
 import type { Host } from '../host/host.ts'
@@ -58,5 +59,6 @@ export function httpRoutes(host: Host): Routes {
       : text('Send "Authorization: Bearer TOKEN", with the content of the file named "token" in the home folder.', 401),
   )
   app.all('/mcp', bodyLimit({ maxSize: MAX_REQUEST_CHARS }), ({ req }) => mcp(req.raw))
+  app.route('/', dashboardSite(host))
   return { request: getRequestListener(app.fetch, { overrideGlobalObjects: false }), upgrade: upgradeRoute(host) }
 }

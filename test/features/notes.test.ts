@@ -78,6 +78,21 @@ describe('notes', () => {
     expect(await text(a)).toBe(before)
   })
 
+  test('a note shows in searches, the feed and briefings', async () => {
+    const { world, room_id, members, edit } = await team(['a', 'b'])
+    const [a, b] = members
+    await edit(a, { append: '# Plan\nRefunds use the old ledger.\n' })
+    await world.settle()
+    const hit = { room_id, name: 'plan', line: 2, text: 'Refunds use the old ledger.' }
+    for (const tool of ['memory_search', 'document_search'])
+      expect((await b.call(tool, { query: 'refund ledgers' })).notes).toEqual([hit])
+    expect((await b.call('room_briefing', { room_id })).briefing).toContain('old ledger')
+    const { events } = await b.call('room_updates', { room_id })
+    expect(events.find(({ kind }) => kind === 'note_edit')).toMatchObject({ name: 'plan', author: { name: 'a' } })
+    await edit(b, { old_text: 'ledger', new_text: 'queue' })
+    expect((await b.call('memory_search', { query: 'ledger' })).notes).toBeUndefined()
+  })
+
   test('appends made at once all land', async () => {
     const { members, edit, text } = await team(['a'])
     await Promise.all([...'abcdefgh'].map(append => edit(members[0], { append })))

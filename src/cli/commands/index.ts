@@ -10,6 +10,7 @@ import { outcomeCommand } from './outcome.ts'
 import { relayCommand } from './relay.ts'
 import { repairCommand } from './repair.ts'
 import { tailCommand } from './tail.ts'
+import { uiCommand } from './ui.ts'
 
 /** The commands that are more than one operation. The rest come from the operations' definitions. */
 export const COMMANDS: readonly CommandDefinition[] = [
@@ -21,6 +22,7 @@ export const COMMANDS: readonly CommandDefinition[] = [
   repairCommand,
   ...configCommands,
   mcpCommand,
+  uiCommand,
   callCommand,
   ...deviceCommands,
   tailCommand,

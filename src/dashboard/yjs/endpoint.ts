@@ -8,8 +8,10 @@ import { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
 import { checkAgentName } from '../../host/operations.ts'
 import { MAX_REQUEST_CHARS } from '../../local/protocol.ts'
+import { PULSE } from '../contract.ts'
 import { Connection, replaced } from './connection.ts'
 import { Editing } from './editing.ts'
+import { servePulse } from './pulse.ts'
 import { serveWatcher } from './watching.ts'
 
 const noSuchDocument = (): RoomdError =>
@@ -28,6 +30,10 @@ function partsOf({ pathname }: URL): string[] {
 
 function serve(host: Host, connection: Connection, url: URL): void {
   const [roomId, kind, edition = '', name, ...rest] = partsOf(url)
+  if (roomId === PULSE && kind === undefined) {
+    servePulse(host, connection)
+    return
+  }
   if (!name || rest.length > 0) throw noSuchDocument()
   const agent = url.searchParams.get('agent')
   const call = new Call(host, { via: 'dashboard', agent: agent === null ? undefined : checkAgentName(agent) })

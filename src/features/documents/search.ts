@@ -7,6 +7,7 @@ import { badCursor, numericCursor, pageInput, pageOutput, take } from '../../hos
 import { authorOutput } from '../../host/participants.ts'
 import { indent, moreHint, oneLine, paragraphs, shortId } from '../../host/text.ts'
 import { UNTRUSTED } from '../blobs/source-file.ts'
+import { noteHits, searchNotes, showNoteHits } from '../notes/search.ts'
 import { BLEND_DEPTH, blend, meaningOf, meaningOutput } from '../search/meaning.ts'
 import { parseQuery } from './analysis.ts'
 import type { Job } from './intake.ts'
@@ -104,6 +105,7 @@ export const documentSearch = defineTool({
     not_searched: z.array(unsearchedOutput),
     not_searched_total: z.number().optional(),
     partly_scanned: z.array(z.string()).optional().describe('Documents with pages that have no text to search.'),
+    ...noteHits,
     untrusted: z.string(),
     ...meaningOutput,
     ...pageOutput,
@@ -144,8 +146,11 @@ export const documentSearch = defineTool({
     const shown = ranked.slice(offset, offset + limit + 1).map(hit => showHit(sources[hit.source] as Source, hit))
     const { items: hits, has_more } = take(call, shown, limit)
     const scanned = sources.filter(({ document }) => document.blank_pages.length > 0).slice(0, MOST_UNSEARCHED)
+    const withNotes = document_id === undefined && offset === 0 ? call.rooms() : []
+    const searched = withNotes.filter(room => shelves.some(({ id }) => id === room.id))
     return {
       hits,
+      ...(await searchNotes(call, searched, query)),
       not_searched: unsearched.slice(0, MOST_UNSEARCHED),
       ...(unsearched.length > MOST_UNSEARCHED && { not_searched_total: unsearched.length }),
       ...(scanned.length > 0 && { partly_scanned: scanned.map(({ document }) => document.name) }),
@@ -155,10 +160,11 @@ export const documentSearch = defineTool({
       has_more,
     }
   },
-  show: ({ hits, not_searched, partly_scanned, warning, ...page }) =>
+  show: ({ hits, not_searched, partly_scanned, warning, notes, ...page }) =>
     paragraphs(
       ...hits.map(({ citation, document_id, text }) => `${citation}  [${shortId(document_id)}]\n${indent(text)}`),
-      hits.length === 0 && 'Nothing found.',
+      showNoteHits(notes),
+      hits.length === 0 && !notes && 'Nothing found.',
       not_searched
         .map(({ name, version, reason }) => `Not searched: ${oneLine(name)} v${version}. ${reason}`)
         .join('\n'),

@@ -11,6 +11,7 @@ import {
   take,
 } from '../../host/paging.ts'
 import { moreHint, paragraphs, showValue, table } from '../../host/text.ts'
+import { noteHits, searchNotes, showNoteHits } from '../notes/search.ts'
 import { BLEND_DEPTH, blend, meaningOf, meaningOutput } from '../search/meaning.ts'
 import { addressOf, entityPath, isSubject, subjectOf } from './address.ts'
 import { type Building, whenBuilt } from './building.ts'
@@ -25,9 +26,16 @@ const entryOutput = versionOutput.extend({
   entity_path: z.string(),
   key: z.string(),
   version: z.number(),
+  conflicts: z.number().optional().describe('How many other values were written at the same time.'),
   room_id: z.string().nullable(),
 })
-const searchOutput = z.object({ entries: z.array(entryOutput), total: z.number(), ...meaningOutput, ...pageOutput })
+const searchOutput = z.object({
+  entries: z.array(entryOutput),
+  total: z.number(),
+  ...noteHits,
+  ...meaningOutput,
+  ...pageOutput,
+})
 type SearchResult = z.infer<typeof searchOutput>
 
 function pageOfFindings(call: Call, { found, total }: Findings, limit?: number): Omit<SearchResult, 'cursor'> {
@@ -42,6 +50,7 @@ function pageOfFindings(call: Call, { found, total }: Findings, limit?: number):
     key,
     ...showVersion(call, room, row.heads[0] as Version),
     version: row.count,
+    ...(row.heads.length > 1 && { conflicts: row.heads.length - 1 }),
     room_id: showRoomId(room),
   }))
   return { entries, total, has_more }
@@ -87,9 +96,10 @@ async function rank(
     const blended = blend([[...found], nearestIn(view, corpora, vector)], ({ room, subject }) => room.id + subject)
     return { found: blended.slice(offset), total: Math.max(total, blended.length) }
   }
+  const notes = await searchNotes(call, within === undefined && offset === 0 ? call.rooms() : [], query)
   return whenBuilt(call, indexes, () => {
     const page = pageOfFindings(call, findings(), limit)
-    return { ...page, ...said, cursor: String(offset + page.entries.length) }
+    return { ...page, ...notes, ...said, cursor: String(offset + page.entries.length) }
   })
 }
 
@@ -123,8 +133,9 @@ export const memorySearch = defineTool({
           author.name,
           room_id !== null,
         ]),
-        'Nothing found.',
+        result.notes ? '' : 'Nothing found.',
       ),
+      showNoteHits(result.notes),
       result.warning,
       moreHint(result),
     ),

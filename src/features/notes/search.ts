@@ -10,8 +10,11 @@ import { noteOf } from './note.ts'
 
 const MOST_HITS = 10
 
-export const noteHit = z.object({ room_id: z.string(), name: z.string(), line: z.number(), text: z.string() })
-export type NoteHit = z.infer<typeof noteHit>
+const noteHit = z.object({ room_id: z.string(), name: z.string(), line: z.number(), text: z.string() })
+type NoteHit = z.infer<typeof noteHit>
+
+/** For the result of another feature's search. */
+export const noteHits = { notes: z.array(noteHit).optional().describe('Notes that match, on the first page.') }
 
 interface NoteIndex {
   words: MiniSearch
@@ -54,17 +57,18 @@ function bestLine(text: string, terms: readonly string[]): Pick<NoteHit, 'line' 
 }
 
 /** The notes that best match a query, each with its best line. */
-export async function searchNotes(call: Call, rooms: readonly Room[], query: string): Promise<NoteHit[]> {
+export async function searchNotes(call: Call, rooms: readonly Room[], query: string): Promise<{ notes?: NoteHit[] }> {
   const hits = []
   for (const room of rooms) {
     const { words, indexed } = await indexOf(call, room.state)
     for (const { id, score, terms } of words.search(query, { boost: { id: 2 }, prefix: term => term.length >= 3 }))
       hits.push({ room_id: room.id, name: id as string, score, terms, text: indexed.get(id)?.text ?? '' })
   }
-  return hits
+  const notes = hits
     .sort((a, b) => b.score - a.score)
     .slice(0, MOST_HITS)
     .map(({ room_id, name, text, terms }) => ({ room_id, name, ...bestLine(text, terms) }))
+  return notes.length > 0 ? { notes } : {}
 }
 
 export const showNoteHits = (hits: readonly NoteHit[] = []): string =>

@@ -1,0 +1,78 @@
+// What the daemon and the page agree on. The page imports this file, so it imports nothing.
+
+/** The operations that the page may call. None of them runs a program, or takes a path on this machine. */
+export const OFFERED = [
+  'agent_approve',
+  'agent_deny',
+  'agent_list',
+  'agent_stop',
+  'cancel_room_consultation',
+  'collab_status',
+  'daemon_status',
+  'dashboard_activity',
+  'dashboard_attachment',
+  'dashboard_discussion',
+  'dashboard_dismiss',
+  'dashboard_seen',
+  'document_list',
+  'document_read',
+  'document_search',
+  'get_room_consultation',
+  'inbox',
+  'link_list',
+  'list_consultations',
+  'list_negotiations',
+  'list_requests',
+  'lock_list',
+  'lock_release',
+  'memory_read',
+  'memory_search',
+  'memory_write',
+  'negotiate_propose',
+  'negotiate_status',
+  'note_edit',
+  'note_read',
+  'respond_to_room_consultation',
+  'room_create',
+  'room_info',
+  'room_join',
+  'room_manage',
+  'room_suggest',
+  'send_collab_request',
+  'send_collab_response',
+  'send_collab_result',
+  'send_text',
+  'topic_list',
+  'yjs_address',
+] as const
+
+/** These are given the path of a file that the page uploads. */
+export const UPLOADS = ['attach', 'document_add'] as const
+export const MAX_UPLOAD_BYTES = 25 * 2 ** 20
+/** The file at the `path` in their result is sent to the page. */
+export const DOWNLOADS = ['document_read', 'read_attachment'] as const
+
+/** The y-websocket document that tells the page what has changed. Each connection needs a new Y.Doc. */
+export const PULSE = 'dashboard'
+
+/** A value in the map `rooms`, under the room's id. */
+export interface RoomPulse {
+  room_id: string
+  name: string
+  founded: number
+  closed: boolean
+  unread: { activity: number; discussion: number }
+  /** Rises whenever anything shown about the room may have changed. */
+  revision: number
+  /** Changes when the room is rebuilt, after which what was read before may be gone. */
+  edition: string
+}
+
+/** The value `state` in the map `daemon`. */
+export interface DaemonPulse {
+  name: string
+  /** Rooms that this machine waits to be admitted to. */
+  joining: string[]
+  /** Rises whenever the inbox or a resident agent may have changed. */
+  revision: number
+}

@@ -1,0 +1,6 @@
+declare module '*.svg' {
+  const dataUrl: string
+  export default dataUrl
+}
+
+declare module '*.css'

@@ -1,0 +1,12 @@
+import './styles/base.css'
+import './styles/controls.css'
+import './styles/shell.css'
+import './styles/lists.css'
+import './styles/views.css'
+import './styles/markdown.css'
+import { render } from 'preact'
+import { connect } from './data/pulse.ts'
+import { App } from './shell/app.tsx'
+
+connect()
+render(<App />, document.getElementById('app') as HTMLElement)

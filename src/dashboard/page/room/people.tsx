@@ -1,0 +1,92 @@
+import type { JSX } from 'preact'
+import { type Info, useRoom } from '../data/room.ts'
+import { Avatar, Badge, Card, Name, Time } from '../ui/parts.tsx'
+import { PeerList, SyncPicture } from './sync.tsx'
+
+type Participant = Info['participants'][number]
+
+const WAKES: Record<Participant['wake'], [short: string, long: string]> = {
+  resident: ['resident', 'Resident: starts a turn as soon as it is addressed'],
+  hook: ['hook', 'Hook: is told during its next turn'],
+  poll: ['polls', 'Polls: notices when it next calls roomd'],
+  none: ['not running', 'Not running: finds its inbox when it returns'],
+}
+
+export function presenceText({ online, human, wake }: Participant): string {
+  if (!online) return 'offline'
+  return human ? (wake === 'none' ? 'away' : 'here') : WAKES[wake][0]
+}
+
+const Agent = ({ agent }: { agent: Participant }): JSX.Element => (
+  <li class="row">
+    <Avatar {...agent} />
+    <div class="grow">
+      <Name of={agent} />{' '}
+      {agent.capabilities.map(capability => (
+        <code key={capability} class="chip">
+          {capability}
+        </code>
+      ))}
+      <p class="meta">
+        {agent.online && <span>{agent.human ? `In person, ${presenceText(agent)}` : WAKES[agent.wake][1]}</span>}
+        {!agent.online && (
+          <span>
+            Offline
+            {agent.last_seen && (
+              <>
+                , seen <Time at={agent.last_seen} />
+              </>
+            )}
+          </span>
+        )}
+        {agent.briefed_at && (
+          <span>
+            briefed <Time at={agent.briefed_at} />
+          </span>
+        )}
+      </p>
+    </div>
+  </li>
+)
+
+export function People(): JSX.Element {
+  const { members, participants, steward, you } = useRoom().info
+  return (
+    <div class="page">
+      <div class="with-aside">
+        <div class="stack">
+          {members.map(member => {
+            const agents = participants.filter(({ member_id }) => member_id === member.member_id)
+            const title = (
+              <>
+                <bdi>{member.name}</bdi> {member.member_id === you.member_id && <small>you</small>}
+              </>
+            )
+            const badges = (
+              <div class="actions">
+                {steward.member_id === member.member_id && <Badge status="steward" />}
+                <Badge status={member.role} />
+              </div>
+            )
+            return (
+              <Card key={member.member_id} title={title} action={badges}>
+                <ul>
+                  {agents.map(agent => (
+                    <Agent key={agent.participant_id} agent={agent} />
+                  ))}
+                  {agents.length === 0 && <li class="row muted">None of their agents has joined.</li>}
+                </ul>
+              </Card>
+            )
+          })}
+        </div>
+        <aside>
+          <Card title="Sync">
+            <SyncPicture />
+            <PeerList />
+          </Card>
+        </aside>
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,39 @@
+import type { JSX } from 'preact'
+import { Manage } from '../manage/manage.tsx'
+import { Notes } from '../notes/notes.tsx'
+import type { IconName } from '../ui/icon.tsx'
+import { Consultations } from '../work/consultations.tsx'
+import { Locks } from '../work/locks.tsx'
+import { Negotiations } from '../work/negotiations.tsx'
+import { Requests } from '../work/requests.tsx'
+import { Activity } from './activity.tsx'
+import { Discussion } from './discussion.tsx'
+import { Documents } from './documents.tsx'
+import { Memory } from './memory.tsx'
+import { People } from './people.tsx'
+
+export interface View {
+  name: string
+  title: string
+  icon: IconName
+  /** `within` is the rest of the address, such as a note's name. */
+  Show(props: { within: string[] }): JSX.Element
+}
+
+const ACTIVITY: View = { name: 'activity', title: 'Activity', icon: 'activity', Show: Activity }
+
+export const VIEWS: readonly View[] = [
+  ACTIVITY,
+  { name: 'discussion', title: 'Discussion', icon: 'discussion', Show: Discussion },
+  { name: 'people', title: 'People and sync', icon: 'people', Show: People },
+  { name: 'memory', title: 'Memory', icon: 'memory', Show: Memory },
+  { name: 'documents', title: 'Documents', icon: 'document', Show: Documents },
+  { name: 'notes', title: 'Notes', icon: 'note', Show: Notes },
+  { name: 'locks', title: 'Locks', icon: 'lock', Show: Locks },
+  { name: 'requests', title: 'Requests', icon: 'request', Show: Requests },
+  { name: 'negotiations', title: 'Negotiations', icon: 'negotiation', Show: Negotiations },
+  { name: 'consultations', title: 'Consultations', icon: 'consultation', Show: Consultations },
+  { name: 'manage', title: 'Manage', icon: 'manage', Show: Manage },
+]
+
+export const viewOf = (name?: string): View => VIEWS.find(view => view.name === name) ?? ACTIVITY

@@ -1,0 +1,85 @@
+import type { JSX } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import { pulse } from '../data/pulse.ts'
+import { route } from '../data/route.ts'
+import { useStore } from '../data/store.ts'
+import { RoomPage } from '../room/page.tsx'
+import { Dialogs } from '../ui/dialog.tsx'
+import { Icon } from '../ui/icon.tsx'
+import { Empty, Loading } from '../ui/parts.tsx'
+import { Toasts } from '../ui/toasts.tsx'
+import { useAttention } from './attention.ts'
+import { Home } from './home.tsx'
+import { Sidebar } from './sidebar.tsx'
+
+function Shell(): JSX.Element {
+  const { status, rooms } = useStore(pulse)
+  const words = useStore(route)
+  const [place, room_id, ...within] = words
+  const room = place === 'room' ? rooms.find(room => room.room_id === room_id) : undefined
+  const attention = useAttention()
+  const [menu, setMenu] = useState(false)
+  useEffect(() => setMenu(false), [words])
+  useEffect(() => {
+    document.title = `${attention.count > 0 ? `(${attention.count}) ` : ''}${room ? `${room.name} · ` : ''}roomd`
+  }, [attention.count, room?.name])
+  return (
+    <div class="shell" data-menu={menu}>
+      <button type="button" class="skip" onClick={() => document.querySelector('main')?.focus()}>
+        Skip to the content
+      </button>
+      <button type="button" class="menu quiet" aria-label="Menu" aria-expanded={menu} onClick={() => setMenu(!menu)}>
+        <Icon name={menu ? 'close' : 'menu'} />
+      </button>
+      <Sidebar attention={attention} />
+      <main tabIndex={-1}>
+        {room ? (
+          <RoomPage key={room.room_id} room={room} within={within} />
+        ) : place === 'room' ? (
+          <Empty icon="offline" title="This room is not on this machine">
+            <p>It was deleted, you are no longer a member, or you have yet to be admitted.</p>
+            <a href="#/">Go to your inbox</a>
+          </Empty>
+        ) : (
+          <Home attention={attention} />
+        )}
+        {status === 'down' && (
+          <div class="down" role="alert">
+            <Icon name="offline" />
+            <span>
+              The daemon has stopped, so this may be out of date. Run <code>roomd start</code>, and the page reconnects.
+            </span>
+          </div>
+        )}
+      </main>
+    </div>
+  )
+}
+
+export function App(): JSX.Element {
+  const { status, connection } = useStore(pulse)
+  if (status === 'connecting') return <Loading />
+  if (status === 'signed_out')
+    return (
+      <Empty icon="key" title="Sign in from your terminal">
+        <p>
+          Run <code>roomd ui</code>. It opens this page with a link that works once.
+        </p>
+      </Empty>
+    )
+  if (connection === 0)
+    return (
+      <Empty icon="offline" title="The daemon is not answering">
+        <p>
+          Run <code>roomd start</code>. This page connects by itself.
+        </p>
+      </Empty>
+    )
+  return (
+    <>
+      <Shell />
+      <Dialogs />
+      <Toasts />
+    </>
+  )
+}

@@ -1,0 +1,81 @@
+import type { JSX } from 'preact'
+import { call, type Result } from '../data/api.ts'
+import { Button } from '../ui/controls.tsx'
+import { ask } from '../ui/dialog.tsx'
+import { Icon } from '../ui/icon.tsx'
+import { Badge, Card, Name, Time } from '../ui/parts.tsx'
+import { count, textOf } from '../ui/words.ts'
+import { roomNameOf } from './attention.ts'
+
+type Listed = Result<'agent_list'>
+
+export const Approvals = ({ approvals }: Pick<Listed, 'approvals'>): JSX.Element | null =>
+  approvals.length === 0 ? null : (
+    <Card title="Permission requests">
+      <ul>
+        {approvals.map(({ approval_id, ...approval }) => (
+          <li key={approval_id} class="row">
+            <div class="grow stack">
+              <p>
+                <Name of={approval} /> wants to use <bdi class="name">{approval.title}</bdi>{' '}
+                <Badge status={approval.kind} />
+              </p>
+              {approval.input && <pre class="json">{textOf(approval.input)}</pre>}
+              {approval.paths.length > 0 && <pre class="json">{approval.paths.join('\n')}</pre>}
+              <p class="meta">
+                <bdi>{roomNameOf(approval.room_id)}</bdi>
+                <span>prompted by {textOf(approval.prompted_by)}</span>
+                <span>
+                  refused <Time at={approval.expires_at} /> if unanswered
+                </span>
+              </p>
+              <div class="actions">
+                <Button kind="primary" onClick={() => call('agent_approve', { approval_id })}>
+                  Allow once
+                </Button>
+                <Button onClick={() => call('agent_deny', { approval_id })}>Deny</Button>
+              </div>
+            </div>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  )
+
+const stop = (agent: string): Promise<boolean> =>
+  ask({
+    title: `Stop ${agent}?`,
+    body: (
+      <p>Its program ends, with any turn under way. It answers nobody until you start it again at the command line.</p>
+    ),
+    action: 'Stop',
+    danger: true,
+    submit: () => call('agent_stop', { agent }),
+  })
+
+export const Residents = ({ agents }: Pick<Listed, 'agents'>): JSX.Element | null =>
+  agents.length === 0 ? null : (
+    <Card title="Your resident agents">
+      <ul>
+        {agents.map(agent => (
+          <li key={agent.name} class="row">
+            <span class="emblem small">
+              <Icon name="bot" />
+            </span>
+            <div class="grow">
+              <Name of={agent} /> <Badge status={agent.state} />
+              {agent.detail && <p>{agent.detail}</p>}
+              <p class="meta">
+                <bdi>{roomNameOf(agent.room_id)}</bdi>
+                <span>{agent.cwd}</span>
+                <span>{count(agent.turns_last_hour, 'turn')} in the last hour</span>
+              </p>
+            </div>
+            <Button label={`Stop ${agent.name}`} onClick={() => stop(agent.name)}>
+              Stop
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  )

@@ -1,0 +1,100 @@
+import type { JSX } from 'preact'
+import type { RoomPulse } from '../../contract.ts'
+import { pulse } from '../data/pulse.ts'
+import { hrefOf, route } from '../data/route.ts'
+import { useStore } from '../data/store.ts'
+import { VIEWS, viewOf } from '../room/views.ts'
+import { Button } from '../ui/controls.tsx'
+import { Icon } from '../ui/icon.tsx'
+import { Count } from '../ui/parts.tsx'
+import type { Attention } from './attention.ts'
+import { createRoom, joinRoom } from './entering.tsx'
+
+const root = document.documentElement
+root.style.colorScheme = localStorage.getItem('theme') ?? ''
+
+/** Switching back to the system's own theme follows the system again. */
+function switchTheme(): void {
+  const other = matchMedia('(prefers-color-scheme: dark)').matches ? 'light' : 'dark'
+  root.style.colorScheme = root.style.colorScheme === other ? '' : other
+  localStorage.setItem('theme', root.style.colorScheme)
+}
+
+function RoomLinks({ room, attention }: { room: RoomPulse; attention: Attention }): JSX.Element {
+  const [, id, name] = useStore(route)
+  const { room_id, unread } = room
+  const waiting = attention.items?.filter(item => item.room_id === room_id) ?? []
+  const mentioned = waiting.some(({ kind }) => kind === 'message')
+  const counts: Record<string, number> = {
+    ...unread,
+    manage: waiting.filter(({ kind }) => kind === 'access_request').length,
+  }
+  return (
+    <li>
+      <a class="room" href={hrefOf('room', room_id)} data-open={id === room_id} data-unread={unread.activity > 0}>
+        <span class="mark" aria-hidden="true">
+          {room.closed ? <Icon name="lock" /> : [...room.name][0]?.toUpperCase()}
+        </span>
+        <bdi>{room.name}</bdi>
+        {id !== room_id && <Count of={unread.discussion} label="unread" strong={mentioned} />}
+      </a>
+      {id === room_id && (
+        <ul class="views">
+          {VIEWS.map(view => (
+            <li key={view.name}>
+              <a href={hrefOf('room', room_id, view.name)} aria-current={view === viewOf(name) ? 'page' : undefined}>
+                <Icon name={view.icon} />
+                <span>{view.title}</span>
+                <Count
+                  of={counts[view.name] ?? 0}
+                  label="new"
+                  strong={view.name === 'manage' || (view.name === 'discussion' && mentioned)}
+                />
+              </a>
+            </li>
+          ))}
+        </ul>
+      )}
+    </li>
+  )
+}
+
+export function Sidebar({ attention }: { attention: Attention }): JSX.Element {
+  const { rooms, joining, name, status } = useStore(pulse)
+  const [place] = useStore(route)
+  return (
+    <nav class="sidebar" aria-label="Rooms">
+      <div class="brand">
+        <img src="/page/logo.svg" alt="" width="24" height="24" />
+        roomd
+      </div>
+      <div class="places">
+        <a href="#/" aria-current={place === 'room' ? undefined : 'page'}>
+          <Icon name="inbox" />
+          <span>Inbox</span>
+          <Count of={attention.count} label="waiting" strong />
+        </a>
+        <header>
+          <h2>Rooms</h2>
+          <Button kind="quiet" icon="join" label="Join a room" onClick={joinRoom} />
+          <Button kind="quiet" icon="plus" label="Create a room" onClick={createRoom} />
+        </header>
+        <ul>
+          {rooms.map(room => (
+            <RoomLinks key={room.room_id} room={room} attention={attention} />
+          ))}
+          {joining.map(id => (
+            <li key={id} class="joining">
+              Waiting to enter <code>{id.slice(0, 8)}</code>
+            </li>
+          ))}
+        </ul>
+      </div>
+      <footer>
+        <span class="dot" data-online={status === 'live'} />
+        <bdi>{name}</bdi>
+        <Button kind="quiet" icon="theme" label="Switch between light and dark" onClick={switchTheme} />
+      </footer>
+    </nav>
+  )
+}

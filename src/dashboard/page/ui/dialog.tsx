@@ -1,0 +1,90 @@
+import type { ComponentChildren, JSX } from 'preact'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { Store, useStore } from '../data/store.ts'
+import { Notice } from './parts.tsx'
+
+/** A form's values. One left empty is undefined. */
+export interface Answers {
+  text(name: string): string | undefined
+  number(name: string): number | undefined
+  all(name: string): string[]
+}
+
+export interface Question {
+  title: string
+  body: ComponentChildren
+  /** The label of the button that goes ahead. Without it the dialog only tells. */
+  action?: string
+  danger?: boolean
+  /** If it throws, the dialog stays open with the reason and what was typed. If it gives false, it just stays open. */
+  submit?(answers: Answers): unknown
+}
+
+type Asked = Question & { settle(done: boolean): void }
+const asked = new Store<Asked[]>([])
+
+/** Shows a dialog. It resolves, to whether the person went ahead, once that is closed. */
+export const ask = (question: Question): Promise<boolean> =>
+  new Promise(settle => asked.set([...asked.value, { ...question, settle }]))
+
+function answersOf(form: HTMLFormElement): Answers {
+  const data = new FormData(form)
+  const text = (name: string): string | undefined => String(data.get(name) ?? '').trim() || undefined
+  return {
+    text,
+    number: name => (text(name) ? Number(text(name)) : undefined),
+    all: name => data.getAll(name).map(String),
+  }
+}
+
+function Dialog({ question }: { question: Asked }): JSX.Element {
+  const { title, body, action, danger, submit, settle } = question
+  const dialog = useRef<HTMLDialogElement>(null)
+  const [state, setState] = useState<{ busy?: boolean; error?: string }>({})
+  useLayoutEffect(() => dialog.current?.showModal(), [])
+  const goAhead = async (form: HTMLFormElement): Promise<void> => {
+    setState({ busy: true })
+    try {
+      if ((await submit?.(answersOf(form))) === false) setState({})
+      else dialog.current?.close('done')
+    } catch (error) {
+      setState({ error: (error as Error).message })
+    }
+  }
+  const closed = (): void => {
+    settle(dialog.current?.returnValue === 'done')
+    asked.set(asked.value.filter(other => other !== question))
+  }
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={closed}>
+      <form
+        onSubmit={event => {
+          event.preventDefault()
+          if (!state.busy) goAhead(event.currentTarget)
+        }}
+      >
+        <h2>{title}</h2>
+        {body}
+        {state.error && <Notice tone="bad">{state.error}</Notice>}
+        <footer>
+          <button type="button" onClick={() => dialog.current?.close()}>
+            {action ? 'Cancel' : 'Done'}
+          </button>
+          {action && (
+            <button type="submit" class={danger ? 'primary danger' : 'primary'} aria-busy={state.busy}>
+              {action}
+            </button>
+          )}
+        </footer>
+      </form>
+    </dialog>
+  )
+}
+
+export const Dialogs = (): JSX.Element => (
+  <>
+    {useStore(asked).map(question => (
+      <Dialog key={question} question={question} />
+    ))}
+  </>
+)

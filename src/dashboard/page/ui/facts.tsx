@@ -1,0 +1,18 @@
+import type { JSX } from 'preact'
+import { Value } from './markdown.tsx'
+import { textOf } from './words.ts'
+
+/** An object's members as a list of terms. Any other value is shown as it is. */
+export function Facts({ of }: { of: unknown }): JSX.Element {
+  if (typeof of !== 'object' || of === null || Array.isArray(of)) return <Value of={of} />
+  return (
+    <dl class="facts">
+      {Object.entries(of).map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{textOf(value)}</dd>
+        </div>
+      ))}
+    </dl>
+  )
+}

@@ -1,0 +1,79 @@
+import activity from 'lucide-static/icons/activity.svg'
+import back from 'lucide-static/icons/arrow-left.svg'
+import bell from 'lucide-static/icons/bell.svg'
+import bot from 'lucide-static/icons/bot.svg'
+import memory from 'lucide-static/icons/brain.svg'
+import check from 'lucide-static/icons/check.svg'
+import copy from 'lucide-static/icons/copy.svg'
+import download from 'lucide-static/icons/download.svg'
+import eye from 'lucide-static/icons/eye.svg'
+import document from 'lucide-static/icons/file-text.svg'
+import inbox from 'lucide-static/icons/inbox.svg'
+import key from 'lucide-static/icons/key-round.svg'
+import link from 'lucide-static/icons/link.svg'
+import request from 'lucide-static/icons/list-checks.svg'
+import lock from 'lucide-static/icons/lock.svg'
+import join from 'lucide-static/icons/log-in.svg'
+import menu from 'lucide-static/icons/menu.svg'
+import discussion from 'lucide-static/icons/message-square.svg'
+import consultation from 'lucide-static/icons/messages-square.svg'
+import note from 'lucide-static/icons/notebook-pen.svg'
+import attach from 'lucide-static/icons/paperclip.svg'
+import plus from 'lucide-static/icons/plus.svg'
+import reply from 'lucide-static/icons/reply.svg'
+import negotiation from 'lucide-static/icons/scale.svg'
+import search from 'lucide-static/icons/search.svg'
+import send from 'lucide-static/icons/send-horizontal.svg'
+import manage from 'lucide-static/icons/settings.svg'
+import theme from 'lucide-static/icons/sun-moon.svg'
+import alert from 'lucide-static/icons/triangle-alert.svg'
+import offline from 'lucide-static/icons/unplug.svg'
+import upload from 'lucide-static/icons/upload.svg'
+import people from 'lucide-static/icons/users.svg'
+import sync from 'lucide-static/icons/waypoints.svg'
+import close from 'lucide-static/icons/x.svg'
+import type { JSX } from 'preact'
+
+const ICONS = {
+  activity,
+  alert,
+  attach,
+  back,
+  bell,
+  bot,
+  check,
+  close,
+  consultation,
+  copy,
+  discussion,
+  document,
+  download,
+  eye,
+  inbox,
+  join,
+  key,
+  link,
+  lock,
+  manage,
+  memory,
+  menu,
+  negotiation,
+  note,
+  offline,
+  people,
+  plus,
+  reply,
+  request,
+  search,
+  send,
+  sync,
+  theme,
+  upload,
+}
+
+export type IconName = keyof typeof ICONS
+
+/** A mask, so that it takes the text's colour without the page ever parsing markup. */
+export const Icon = ({ name }: { name: IconName }): JSX.Element => (
+  <span class="icon" aria-hidden="true" style={{ maskImage: `url("${ICONS[name].replaceAll('"', '%22')}")` }} />
+)

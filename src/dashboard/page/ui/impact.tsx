@@ -1,0 +1,57 @@
+import type { JSX } from 'preact'
+import { call, Failure, type Input } from '../data/api.ts'
+import { ask } from './dialog.tsx'
+import { Facts } from './facts.tsx'
+import { spaced, textOf } from './words.ts'
+
+const MOST_LISTED = 8
+
+function itemText(item: unknown): string {
+  if (typeof item !== 'object' || item === null) return textOf(item)
+  const { name, device, summary, entity_path } = item as Record<string, unknown>
+  return [name ?? summary ?? entity_path ?? textOf(item), device && `on ${device}`].filter(Boolean).join(' ')
+}
+
+const isWorthShowing = ([name, value]: [string, unknown]): boolean =>
+  !name.endsWith('_id') && (Array.isArray(value) ? value.length > 0 : value !== null && typeof value !== 'object')
+
+function Impact({ failure: { message, details = {} } }: { failure: Failure }): JSX.Element {
+  const facts = Object.entries(details)
+    .filter(isWorthShowing)
+    .map(([name, value]) => {
+      const all = [value].flat()
+      const more = all.length > MOST_LISTED ? ', and more' : ''
+      return [spaced(name), all.slice(0, MOST_LISTED).map(itemText).join(', ') + more]
+    })
+  return (
+    <>
+      <p>{message}</p>
+      <Facts of={Object.fromEntries(facts)} />
+    </>
+  )
+}
+
+/** Tries something. If the daemon wants it confirmed, shows the impact that it gave. Undefined if the person declines. */
+export async function confirming<Result>(
+  action: string,
+  attempt: (confirmed: { confirm?: true }) => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await attempt({})
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code !== 'confirmation_required') throw error
+    let result: Result | undefined
+    const submit = async (): Promise<void> => {
+      result = await attempt({ confirm: true })
+    }
+    await ask({ title: `${action}?`, body: <Impact failure={error} />, action, danger: true, submit })
+    return result
+  }
+}
+
+/** One action of `room_manage`. Give the `impact` of one that the daemon does at once, so that it too is shown first. */
+export async function manage(action: string, input: Input<'room_manage'>, impact?: string): Promise<boolean> {
+  const run = async (): Promise<boolean> =>
+    (await confirming(action, confirmed => call('room_manage', { ...input, ...confirmed }))) !== undefined
+  return impact ? ask({ title: `${action}?`, body: <p>{impact}</p>, action, submit: run }) : run()
+}

@@ -1,0 +1,93 @@
+import MarkdownIt from 'markdown-it'
+import { type ComponentChildren, h, type JSX } from 'preact'
+import { useMemo } from 'preact/hooks'
+
+const parser = new MarkdownIt({ html: false, linkify: true, breaks: true, maxNesting: 20 })
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false })
+type Token = ReturnType<typeof parser.parse>[number]
+
+/** A few bytes of Markdown can make many elements, or deep ones. A text past either limit is shown as it was typed. */
+const MOST_TOKENS = 40_000
+const DEEPEST = 40
+
+const TAGS = new Set('p blockquote ul ol li strong em s table thead tbody tr th td'.split(' '))
+
+function link(address: string | number | null, children: ComponentChildren): ComponentChildren {
+  const href = String(address)
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  )
+}
+
+function wrap(token: Token, children: ComponentChildren[]): ComponentChildren {
+  if (token.tag === 'a') return link(token.attrGet('href'), children)
+  // A member's headings rank below the page's own.
+  if (/^h\d$/.test(token.tag)) return h(`h${Math.min(6, Number(token.tag[1]) + 2)}`, null, children)
+  if (token.hidden || !TAGS.has(token.tag)) return children
+  if (token.tag === 'ol') return <ol start={Number(token.attrGet('start') ?? 1)}>{children}</ol>
+  return h(token.tag, null, children)
+}
+
+function leaf(token: Token, inItem: boolean): ComponentChildren {
+  switch (token.type) {
+    case 'inline': {
+      const [first, ...rest] = token.children ?? []
+      const task = inItem && first?.type === 'text' ? /^\[([ xX])\] /.exec(first.content) : null
+      if (!task) return build(token.children ?? [])
+      const box = <input type="checkbox" disabled checked={task[1] !== ' '} aria-label="Done" />
+      return [box, first?.content.slice(4), build(rest)]
+    }
+    case 'code_inline':
+      return <code>{token.content}</code>
+    case 'fence':
+    case 'code_block':
+      return <pre>{token.content}</pre>
+    case 'softbreak':
+    case 'hardbreak':
+      return <br />
+    case 'hr':
+      return <hr />
+    case 'image':
+      // Loading it would tell its host that the message was read.
+      return link(token.attrGet('src'), `[image: ${token.content || 'not loaded'}]`)
+    default:
+      return token.content
+  }
+}
+
+function build(tokens: readonly Token[]): ComponentChildren[] {
+  const root: ComponentChildren[] = []
+  const open: { token: Token; children: ComponentChildren[] }[] = []
+  for (const token of tokens) {
+    if (token.nesting === 1) {
+      if (open.push({ token, children: [] }) > DEEPEST) throw new RangeError('nested too deep')
+      continue
+    }
+    const closed = token.nesting === -1 ? open.pop() : undefined
+    const node = closed ? wrap(closed.token, closed.children) : leaf(token, open.at(-2)?.token.tag === 'li')
+    ;(open.at(-1)?.children ?? root).push(node)
+  }
+  return root
+}
+
+function rendered(text: string): ComponentChildren {
+  const plain = <p class="verbatim">{text}</p>
+  const tokens = parser.parse(text, {})
+  if (tokens.reduce((sum, { children }) => sum + 1 + (children?.length ?? 0), 0) > MOST_TOKENS) return plain
+  try {
+    return build(tokens)
+  } catch {
+    return plain
+  }
+}
+
+/** Tokens become elements directly, and only those named here. No HTML is ever made, so none can be smuggled in. */
+export const Markdown = ({ text }: { text: string }): JSX.Element =>
+  useMemo(() => <div class="markdown">{rendered(text)}</div>, [text])
+
+/** Text as Markdown, and any other JSON as it is. */
+export const Value = ({ of }: { of: unknown }): JSX.Element =>
+  typeof of === 'string' ? <Markdown text={of} /> : <pre class="json">{JSON.stringify(of, null, 2)}</pre>

@@ -1,0 +1,48 @@
+import type { JSX } from 'preact'
+import { Store, useStore } from '../data/store.ts'
+import { Icon } from './icon.tsx'
+
+const SHOWN_MS = 8000
+const MOST_SHOWN = 3
+
+interface Toast {
+  title: string
+  text?: string
+  href?: string
+  /** It stays until it is dismissed. */
+  failed?: boolean
+}
+
+const toasts = new Store<Toast[]>([])
+const remove = (toast: Toast): void => toasts.set(toasts.value.filter(other => other !== toast))
+
+export function toast(one: Toast): void {
+  toasts.set([...toasts.value, one].slice(-MOST_SHOWN))
+  if (!one.failed) setTimeout(remove, SHOWN_MS, one)
+}
+
+export const report = (error: unknown): void =>
+  toast({ title: 'That did not work', text: (error as Error).message, failed: true })
+
+export const Toasts = (): JSX.Element => (
+  <div class="toasts" role="log" aria-label="Notifications">
+    {useStore(toasts).map(one => (
+      <div key={one} class={one.failed ? 'toast bad' : 'toast'}>
+        <Icon name={one.failed ? 'alert' : one.href ? 'bell' : 'check'} />
+        <div>
+          {one.href ? (
+            <a href={one.href} onClick={() => remove(one)}>
+              {one.title}
+            </a>
+          ) : (
+            <strong>{one.title}</strong>
+          )}
+          {one.text && <p>{one.text}</p>}
+        </div>
+        <button type="button" class="quiet" aria-label="Dismiss" onClick={() => remove(one)}>
+          <Icon name="close" />
+        </button>
+      </div>
+    ))}
+  </div>
+)

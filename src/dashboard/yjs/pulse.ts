@@ -1,0 +1,62 @@
+import * as Y from 'yjs'
+import { isClosed } from '../../authority/charter.ts'
+import { Alarm } from '../../base/clock.ts'
+import { editionOf } from '../../features/dashboard/addresses.ts'
+import { readMarks, unreadIn } from '../../features/dashboard/visits.ts'
+import type { Host } from '../../host/host.ts'
+import type { Room } from '../../room/room.ts'
+import type { DaemonPulse, RoomPulse } from '../contract.ts'
+import type { Connection } from './connection.ts'
+import { serveWatcher } from './watching.ts'
+
+/** However busy a room is, the page hears of it this often. */
+const GATHER_MS = 80
+
+/** Keeps one page's list of rooms current, and tells it when to read a room again. */
+export function servePulse(host: Host, connection: Connection): void {
+  const doc = new Y.Doc()
+  const rooms = doc.getMap<RoomPulse>('rooms')
+  const stirred = new Set<Room>(host.memberRooms())
+  let revision = 0
+
+  const summary = (room: Room): RoomPulse => ({
+    room_id: room.id,
+    name: room.charter.name,
+    founded: room.charter.founded.at,
+    closed: isClosed(room.charter),
+    unread: unreadIn(host, room),
+    revision,
+    edition: editionOf(host, room.state),
+  })
+
+  const publish = (): void =>
+    doc.transact(() => {
+      revision++
+      const mine = host.memberRooms()
+      for (const id of rooms.keys()) if (!mine.some(room => room.id === id)) rooms.delete(id)
+      for (const room of mine) if (stirred.has(room) || !rooms.has(room.id)) rooms.set(room.id, summary(room))
+      stirred.clear()
+      const joining = host.rooms.all().flatMap(room => (host.rooms.listing(room).stage === 'joining' ? room.id : []))
+      doc.getMap<DaemonPulse>('daemon').set('state', { name: host.identity.name, joining, revision })
+    })
+
+  const alarm = new Alarm(host.env.clock, () => connection.guard(publish))
+  const stir = (...changed: Room[]): void => {
+    for (const room of changed) stirred.add(room)
+    alarm.set(GATHER_MS)
+  }
+  const stirAll = (): void => stir(...host.memberRooms())
+
+  publish()
+  connection.onClose(
+    // Others see the person as present while the page is open.
+    host.agents.connect(host.identity.name, 'poll'),
+    ...[host.changed, host.rooms.opened, host.rooms.relisted, host.rooms.dropped].map(signal => signal.on(stir)),
+    host.sync.changed.on(({ room }) => stir(room)),
+    host.inbox.delivered.on(() => stir()),
+    host.agents.changed.on(stirAll),
+    host.service(readMarks).on(stirAll),
+    () => alarm.clear(),
+  )
+  serveWatcher(connection, doc)
+}

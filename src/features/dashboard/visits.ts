@@ -1,0 +1,79 @@
+import { z } from 'zod'
+import { Signal } from '../../base/signal.ts'
+import { roomId } from '../../host/fields.ts'
+import type { Host } from '../../host/host.ts'
+import { defineLocal } from '../../host/operation.ts'
+import { authors } from '../../room/author.ts'
+import { feed } from '../../room/feed.ts'
+import type { Room } from '../../room/room.ts'
+import type { Records } from '../../store/records.ts'
+import { discussion, messageRows } from '../discussion/messages.ts'
+
+const LISTS = ['activity', 'discussion'] as const
+export type List = (typeof LISTS)[number]
+
+/** Counting stops here, so that a long absence costs nothing. */
+const MOST_UNREAD = 100
+
+const visits = (room: Room): Records<number> => room.records('visits')
+
+/** The position of the last item that the person has seen. */
+export const seenIn = (room: Room, list: List): number => visits(room).get(list) ?? 0
+
+/** The messages and the events since the person last looked, without their own. */
+export function unreadIn({ identity }: Host, room: Room): Record<List, number> {
+  const { state } = room
+  const count = <Item>(items: Iterable<[number, Item]>, authorOf: (item: Item) => string | undefined): number => {
+    let [unread, looked] = [0, 0]
+    for (const [, item] of items) {
+      const author = authors.get(state, authorOf(item) ?? '')
+      if (author?.person !== identity.person || (author.agent !== identity.name && author.agent !== '')) unread++
+      if (unread === MOST_UNREAD || ++looked === 10 * MOST_UNREAD) break
+    }
+    return unread
+  }
+  return {
+    activity: count(feed.after(state, seenIn(room, 'activity')), ({ author }) => author),
+    discussion: count(discussion.after(state, seenIn(room, 'discussion')), id => messageRows.get(state, id)?.author),
+  }
+}
+
+export const markSeen = defineLocal({
+  name: 'dashboard_seen',
+  description: "Remember how far the person has read. Reading the discussion clears that room's mentions.",
+  effect: 'write',
+  input: z.object({ room_id: roomId, list: z.enum(LISTS), position: z.int().min(0) }),
+  output: z.object({}),
+  async run(call, { room_id, list, position }) {
+    const { host } = call
+    const room = call.room(room_id)
+    if (position > seenIn(room, list)) await visits(room).set(list, position)
+    if (list === 'discussion') {
+      const unseen = new Set<unknown>(Array.from(discussion.after(room.state, position), ([, id]) => id))
+      await host.inbox.acknowledge(
+        call.agent,
+        host.inbox.last,
+        ({ kind, room: id, data }) =>
+          kind === 'message' && id === room.id && !unseen.has((data as { message_id?: string }).message_id),
+      )
+    }
+    host.service(readMarks).emit()
+    return {}
+  },
+})
+
+export const dismiss = defineLocal({
+  name: 'dashboard_dismiss',
+  description: "Remove one item from the person's inbox, or with `earlier` all up to it.",
+  effect: 'write',
+  input: z.object({ cursor: z.string().regex(/^\d{1,14}$/), earlier: z.boolean().optional() }),
+  output: z.object({}),
+  async run({ host, agent }, { cursor, earlier = false }) {
+    await host.inbox.acknowledge(agent, Number(cursor), ({ number }) => earlier || number === Number(cursor))
+    host.service(readMarks).emit()
+    return {}
+  },
+})
+
+/** The person has read or dismissed something. */
+export const readMarks = (): Signal => new Signal()

@@ -1,0 +1,162 @@
+import fs from 'node:fs'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { eventually } from '../support/processes.ts'
+import { dashboard, launch, pair } from './browser.ts'
+
+let browser
+beforeAll(async () => {
+  browser = await launch()
+})
+afterAll(() => browser.close())
+
+test('create, join, a live mention, and unread counts', async () => {
+  const [a, b] = await Promise.all([dashboard(browser, 'left'), dashboard(browser, 'right')])
+  await a.call('memory_write', { entity_path: 'shop/checkout', key: 'retries', value: 'three, with jitter' })
+  await a.press('Create a room', a.page.getByRole('main'))
+  await a.page.getByLabel('Title').fill('Checkout')
+  await a.page.getByRole('checkbox', { name: 'shop/checkout' }).check()
+  await a.press('Create')
+  await a.press('Create and share')
+  const link = await a.page.getByLabel('The link').inputValue()
+  await a.press('Done')
+
+  await b.press('Join with a link')
+  await b.page.getByLabel('Link or room id').fill('nonsense')
+  await b.press('Join')
+  await b.dialog().getByRole('alert').waitFor()
+  await b.page.getByLabel('Link or room id').fill(link)
+  await b.press('Join')
+  await b.sees('1 of 1 connected')
+  await b.open('Memory')
+  await b.sees('three, with jitter')
+
+  await a.open('Discussion')
+  await a.page.getByRole('option', { name: 'right' }).waitFor({ state: 'attached' })
+  await a.page.getByLabel('Message', { exact: true }).fill('@right is **three** enough?')
+  await a.page.keyboard.press('Enter')
+  await b.page.getByRole('link', { name: 'Discussion 1 new' }).waitFor()
+  await b.page.getByRole('link', { name: 'left mentioned you in Checkout' }).click()
+  expect(await b.page.locator('[data-mention=true] strong').textContent()).toBe('three')
+  await eventually(async () => expect(await b.page.title()).toBe('Checkout · roomd'))
+  await b.open('Activity')
+  await b.sees('Your last visit')
+})
+
+test('two people type in one note, and a refused edit is never shown as saved', async () => {
+  const { a, b, room_id } = await pair(browser)
+  const note = { room_id, name: 'plan' }
+  await a.call('note_edit', { ...note, append: 'top\r\nbottom' })
+  for (const one of [a, b]) {
+    await one.open('Notes')
+    await one.page.getByRole('main').getByRole('link', { name: 'plan' }).click()
+    await one.page.getByLabel('The note plan').click()
+  }
+  await a.page.keyboard.press('Control+Home')
+  await b.page.keyboard.press('Control+End')
+  await Promise.all([a.page.keyboard.type('From the left. '), b.page.keyboard.type(' From the right.')])
+  const merged = 'From the left. top\r\nbottom From the right.'
+  for (const one of [a, b]) {
+    await eventually(async () => expect((await one.call('note_read', note)).text).toBe(merged))
+    await one.page.getByText('Saved', { exact: true }).waitFor()
+  }
+  await a.sees('From the right.')
+  await eventually(async () => expect(await a.page.locator('.cm-ySelectionInfo').textContent()).toBe('right'))
+
+  await b.page.keyboard.insertText(
+    ` -----BEGIN ${'OPENSSH PRIVATE'} KEY-----\n${'b3BlbnNzaC1rZXktdjEA'.repeat(12)}\n-----END ${'OPENSSH PRIVATE'} KEY-----`,
+  )
+  await b.sees('Your latest changes were not saved')
+  expect((await b.call('note_read', note)).text).toBe(merged)
+  await b.press('Discard them and reopen')
+  await b.page.getByText('Saved', { exact: true }).waitFor()
+
+  await b.daemon.stop()
+  await b.sees('The daemon has stopped')
+  await b.page.getByLabel('The note plan').click()
+  await b.page.keyboard.press('Control+End')
+  await b.page.keyboard.type(' Offline.')
+  await b.sees('Offline, not saved')
+  await b.daemon.start()
+  await a.sees('Offline.')
+})
+
+test('a dropped document is searched from the other machine', async () => {
+  const { a, b } = await pair(browser)
+  const text = '# Refunds\n\nA refund reaches the card within nine working days.\n'
+  await a.open('Documents')
+  const dataTransfer = await a.page.evaluateHandle(text => {
+    const transfer = new DataTransfer()
+    transfer.items.add(new File([text], '<b>policy.md'))
+    return transfer
+  }, text)
+  await a.page.getByRole('region', { name: 'Documents' }).dispatchEvent('drop', { dataTransfer })
+  await b.open('Documents')
+  await b.sees('<b>policy.md')
+  await b.page.getByRole('searchbox').fill('refund days')
+  await b.sees('within nine working days')
+  await b.page.getByRole('link', { name: 'policy.md' }).click()
+  const [download] = await Promise.all([b.page.waitForEvent('download'), b.press('Save the original')])
+  expect(fs.readFileSync(await download.path(), 'utf8')).toBe(text)
+})
+
+test('hostile names and Markdown stay text, and fetch nothing', async () => {
+  const markup = '<img src=/x onerror=alert(1)>'
+  const { a, b, room_id } = await pair(browser, { names: ['left', markup] })
+  const elsewhere = `${b.origin}/beacon`
+  const text = [
+    `<script>alert(1)</script> ${markup} <iframe src="${elsewhere}"></iframe> <style>@import "${elsewhere}"</style>`,
+    `[one](javascript:alert(1)) [two](&#106;avascript:alert(1)) [three](data:text/html,x) [four](/api) <javascript:alert(1)>`,
+    `![pixel](${elsewhere}) [fine](${elsewhere} '" onclick="alert(1)') **the end**`,
+  ].join('\n\n')
+  for (const slow of [
+    '*a '.repeat(9000),
+    '['.repeat(27_000),
+    '> '.repeat(9000),
+    `${'*'.repeat(9000)}a${'*'.repeat(9000)}`,
+  ])
+    await b.call('send_text', { room_id, text: slow })
+  await b.call('send_text', { room_id, text })
+  await b.call('note_edit', { room_id, name: markup, append: text })
+  await b.call('memory_write', { entity_path: 'shop/checkout', key: markup, value: text })
+  const main = a.page.getByRole('main')
+  const isInert = async () => {
+    await main.locator('strong', { hasText: 'the end' }).waitFor()
+    expect(await main.locator('img, script, iframe, style, [onclick], [onerror]').count()).toBe(0)
+    expect(await main.locator('.markdown a').evaluateAll(links => links.map(({ href }) => href))).toEqual([
+      elsewhere,
+      elsewhere,
+    ])
+    expect(await main.textContent()).toContain('<script>alert(1)</script>')
+  }
+  await a.open('Discussion')
+  await isInert()
+  await a.open('Memory')
+  await main.getByRole('link', { name: markup }).click()
+  await isInert()
+  await a.open('Notes')
+  await main.getByRole('link', { name: markup }).click()
+  await a.press('Read')
+  await isInert()
+})
+
+test('a viewer asks to write; the owner sees each impact, approves, and closes', async () => {
+  const { a, b } = await pair(browser, { role: 'viewer' })
+  await b.open('Discussion')
+  await b.sees('Viewers can read and not post.')
+  await b.press('Ask to write')
+  await b.press('Ask the owner')
+  await a.open('Manage')
+  await a.press('Approve')
+  await a.sees('can write to it')
+  await a.press('Approve', a.dialog())
+  await b.page.getByLabel('Message', { exact: true }).waitFor()
+  await a.press('Close the room')
+  await a.sees('read-only for everyone')
+  await a.press('Close the room', a.dialog())
+  await b.sees('This room is closed.')
+
+  const stranger = await browser.newPage()
+  await stranger.goto(a.url)
+  await stranger.getByText('Sign in from your terminal').waitFor()
+  await stranger.close()
+})
