@@ -27,6 +27,8 @@ const { metafile, outputFiles } = await build({
   platform: 'node',
   target: 'node20',
   external: [...Object.keys(dependencies).filter(name => !BUNDLED.includes(name)), 'bufferutil', 'utf-8-validate'],
+  // Its CommonJS build loads its parts in a way that cannot be bundled.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },

@@ -1,4 +1,3 @@
-import path from 'node:path'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { RoomdError } from '../base/errors.ts'
 import { compareVersions, VERSION } from '../base/version.ts'
@@ -6,6 +5,7 @@ import { Client } from '../local/client.ts'
 import { connectOrStart } from '../local/launch.ts'
 import { readManifest } from '../local/manifest.ts'
 import type { Answer, Hello } from '../local/protocol.ts'
+import { defaultAgentName } from './agent-name.ts'
 import { createMcpServer, type Invoke } from './server.ts'
 import { type ToolSet, WITHHELD_TOOLS } from './tool-sets.ts'
 
@@ -20,14 +20,6 @@ export interface StdioOptions {
   /** It serves a resident agent. */
   resident?: boolean
 }
-
-/** The client's name and the folder's, leaving room for the number that tells two windows apart. */
-export const defaultAgentName = (client: string, folder: string): string =>
-  `${client}-${path.basename(folder)}`
-    .replace(/[^\p{L}\p{N}._]+/gu, '-')
-    .slice(0, 56)
-    .toWellFormed()
-    .replace(/^-|-$/g, '') || 'agent'
 
 /** Serves MCP on standard input and output until the input ends. */
 export async function serveStdio({ home, name, tools, resident }: StdioOptions): Promise<void> {

@@ -10,6 +10,7 @@ describe('a resident agent', () => {
   test('is started by join, answers only what is addressed to it, and keeps to its policy', async () => {
     const house = await household({ env: { DEPLOY_TOKEN: 'x', WANTED: 'y' } })
     const { operator, operate, sender, room_id, link, cwd } = house
+    await operate('memory_write', { entity_path: 'me', key: 'salary', value: 'for my eyes' })
     const flags = ['--name', 'Bot', '--cwd', cwd, '--agent-env', 'WANTED', '--agent-arg', AGENT, '--agent-command']
     await expect(operator.cli('join', link, ...flags, 'no-such-agent')).rejects.toMatchObject({
       code: 'not_found',
@@ -44,13 +45,17 @@ describe('a resident agent', () => {
     await operate('agent_approve', { approval_id: (await house.approval()).approval_id })
     expect((await approved).text).toBe('allow_once')
 
-    await operate('memory_write', { entity_path: 'me', key: 'salary', value: 'for my eyes' })
     const tool = async (name, args) => JSON.parse((await house.ask('Bot', `call ${name} ${JSON.stringify(args)}`)).text)
     expect(await tool('memory_write', { entity_path: 'shop', key: 'k', value: 'eyes' })).toMatchObject({ room_id })
     expect(await tool('memory_search', { query: 'eyes' })).toMatchObject({ entries: [{ author: { name: 'Bot' } }] })
     expect(await tool('memory_read', { entity_path: 'me', key: 'salary' })).toMatchObject({ found: false })
     expect(await tool('memory_write', { entity_path: 'me', key: 'salary', value: 0 })).toHaveProperty('error')
     expect(await tool('room_manage', { room_id, action: 'leave' })).toMatchObject({ error: { code: 'not_found' } })
+    expect((await tool('room_briefing', {})).briefing).toContain('eyes')
+    for (const args of [{}, { entity_path: 'me' }, { room_id }])
+      expect(JSON.stringify(await tool('room_briefing', args))).not.toContain('for my eyes')
+    expect(first).toContain('<briefing')
+    expect(first).not.toContain('for my eyes')
 
     expect((await operate('agent_logs')).lines.join('\n')).toContain('denied: edit notes.txt')
     await operate('agent_stop', { agent: 'Bot' })

@@ -9,6 +9,7 @@ import { mcpCommand } from './mcp.ts'
 import { outcomeCommand } from './outcome.ts'
 import { relayCommand } from './relay.ts'
 import { repairCommand } from './repair.ts'
+import { setupCommands } from './setup.ts'
 import { tailCommand } from './tail.ts'
 import { uiCommand } from './ui.ts'
 
@@ -22,6 +23,7 @@ export const COMMANDS: readonly CommandDefinition[] = [
   repairCommand,
   ...configCommands,
   mcpCommand,
+  ...setupCommands,
   uiCommand,
   callCommand,
   ...deviceCommands,

@@ -4,8 +4,16 @@ import type { CommandDefinition } from '../context.ts'
 export const startCommand: CommandDefinition = {
   command: 'start',
   summary: 'Start the daemon in the background',
-  examples: ['start'],
-  run: async context => void (await context.run('daemon_status', {})),
+  examples: ['start', 'start --at-login'],
+  setUp: command =>
+    command
+      .option('--at-login', 'Also start it at each login, as a systemd user unit or a launchd agent')
+      .option('--no-at-login', 'Remove that'),
+  async run(context, command) {
+    const { atLogin } = command.opts<{ atLogin?: boolean }>()
+    if (atLogin === undefined) await context.run('daemon_status', {})
+    else await (await import('../at-login.ts')).startAtLogin(context, atLogin)
+  },
 }
 
 export const stopCommand: CommandDefinition = {

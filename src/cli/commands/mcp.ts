@@ -1,4 +1,6 @@
+import fs from 'node:fs'
 import { Option } from 'commander'
+import { CLIENTS, type ClientName } from '../../harness/hooks/clients.ts'
 import { RESIDENT_VARIABLE } from '../../harness/residents/presets.ts'
 import { TOOL_SETS, type ToolSet } from '../../mcp/tool-sets.ts'
 import type { CommandDefinition } from '../context.ts'
@@ -8,12 +10,17 @@ export const mcpCommand: CommandDefinition = {
   summary: 'Serve MCP on standard input and output',
   examples: ['mcp', 'mcp --name Codex --tools core'],
   setUp: command =>
-    command.addOption(
-      new Option('--tools <set>', 'Which tools to offer').choices(Object.keys(TOOL_SETS)).default('all'),
-    ),
-  async run({ home, name }, command) {
+    command
+      .addOption(new Option('--tools <set>', 'Which tools to offer').choices(Object.keys(TOOL_SETS)).default('all'))
+      .addOption(new Option('--client <client>', "Take the same name as this client's hooks").choices(CLIENTS))
+      .option('--folder <folder>', 'The working folder, for a client that starts servers elsewhere'),
+  async run({ home, name: given }, command) {
     const { serveStdio } = await import('../../mcp/stdio.ts')
-    const { tools } = command.opts<{ tools: ToolSet }>()
+    const { tools, client, folder } = command.opts<{ tools: ToolSet; client?: ClientName; folder?: string }>()
+    // A window with no folder open leaves its placeholder unfilled.
+    if (folder && fs.existsSync(folder)) process.chdir(folder)
+    const { nameOfWindow } = await import('../../harness/hooks/window.ts')
+    const name = given ?? (client && nameOfWindow(home, { client, folder: process.cwd(), pid: process.ppid }))
     await serveStdio({ home, name, tools, resident: Boolean(process.env[RESIDENT_VARIABLE]) })
     process.stdout.write('', () => process.exit(0))
   },

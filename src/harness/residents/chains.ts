@@ -13,6 +13,7 @@ const TURNS_KEPT = 32
 /** A name may stop being a resident's. What it sends this long after its last turn is not put down to that turn. */
 const LONGEST_TURN = 6 * HOUR
 const MAX_DEPTH = 1000
+const WORKFLOWS_KEPT = 256
 
 /** A run of turns, each set off by the one before. */
 export interface Chain {
@@ -68,10 +69,22 @@ function alongThread(room: Room, last: string): Chain {
   return { chain, depth }
 }
 
-/** The chain that led to a trigger. A person's word begins a new one. */
-export function chainOf(room: Room, { kind, id, sender, at }: Trigger): Chain {
+/** A person's word begins a new chain. */
+function chainOf(room: Room, { kind, id, sender, at }: Trigger): Chain {
   if (kind === 'message') return alongThread(room, id)
   const chain = `${sender.participant_id}:${at}`
   if (isHuman(room, sender.participant_id)) return { chain, depth: 0 }
   return turnAt(room, sender.participant_id, at) ?? { chain, depth: 1 }
+}
+
+/** Gives the chain that led to a trigger. A workflow limits its own rounds, so they all count as its first did. */
+export function chainFinder(room: Room): (trigger: Trigger) => Chain {
+  const workflows = new Map<string, Chain>()
+  return trigger => {
+    if (trigger.kind !== 'consultation' && trigger.kind !== 'negotiation') return chainOf(room, trigger)
+    const chain = workflows.get(trigger.id) ?? chainOf(room, trigger)
+    if (workflows.size > WORKFLOWS_KEPT) workflows.clear()
+    workflows.set(trigger.id, chain)
+    return chain
+  }
 }

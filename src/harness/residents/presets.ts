@@ -33,7 +33,7 @@ export const PRESETS = {
     command: 'codex-acp',
     args: [],
     install: '@agentclientprotocol/codex-acp',
-    inherits: ['CODEX_HOME', 'CODEX_PATH', 'CODEX_API_KEY', 'OPENAI_API_KEY'],
+    inherits: ['CODEX_HOME', 'CODEX_PATH'],
     // Otherwise the server that `roomd setup codex` registered would stand in for the resident's own.
     sets: { INITIAL_AGENT_MODE: 'read-only', DISABLE_MCP_CONFIG_FILTERING: 'true' },
     mode: 'read-only',

@@ -6,7 +6,7 @@ import type { ShownItem } from '../../host/inbox.ts'
 import { participantOf } from '../../host/participants.ts'
 import { oneLine, plural } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
-import { type Chain, chainOf } from './chains.ts'
+import { type Chain, chainFinder } from './chains.ts'
 import { discussionEnd, discussionSince } from './context.ts'
 import { type Journal, journalsOf, logFileOf, NEW_JOURNAL } from './journal.ts'
 import { accepts, type Policy } from './policy.ts'
@@ -37,6 +37,7 @@ export class Resident {
   readonly supervisor: Supervisor
   turn?: Turn
   readonly #voice: Voice
+  readonly #chainOf: (trigger: Trigger) => Chain
   readonly #file: RotatingFile
   readonly #later: Alarm
   readonly #unconfine: Cancel
@@ -52,6 +53,7 @@ export class Resident {
     readonly policy: Policy,
   ) {
     this.#voice = new Voice(host, room, policy)
+    this.#chainOf = chainFinder(room)
     this.#file = new RotatingFile(logFileOf(host.home, policy.agent))
     this.#journal = journalsOf(room).get(policy.agent) ?? NEW_JOURNAL
     this.#later = new Alarm(host.env.clock, () => this.wake())
@@ -129,10 +131,10 @@ export class Resident {
     }
     const { trigger } = mail
     if (!accepts(host, room, policy, trigger.sender.participant_id)) return this.#turnAway(mail)
-    const chain = chainOf(room, trigger)
+    const chain = this.#chainOf(trigger)
     if (chain.depth >= policy.max_chain) return this.#endChain(mail, chain)
-    const [oldest] = this.recentTurns().slice(-policy.turns_per_hour)
-    if (oldest !== undefined && this.recentTurns().length >= policy.turns_per_hour) return this.#pause(trigger, oldest)
+    const oldest = this.recentTurns().at(-policy.turns_per_hour)
+    if (oldest !== undefined) return this.#pause(trigger, oldest)
     const { session } = this.supervisor
     if (session) await this.#takeTurn(session, mail, chain)
     return session !== undefined
@@ -228,7 +230,9 @@ export class Resident {
     return false
   }
 
+  /** It quotes every member, so a resident that hears only some gets none unasked. */
   async #briefing(): Promise<string | undefined> {
+    if (this.policy.accept_from.length > 0) return undefined
     return (await this.#attempt(() => this.#voice.tool('room_briefing', {})))?.briefing as string | undefined
   }
 

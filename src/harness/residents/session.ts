@@ -14,7 +14,7 @@ import type { Policy } from './policy.ts'
 import { RESIDENT_VARIABLE } from './presets.ts'
 import { environmentOf, presetOf } from './program.ts'
 
-const OPEN_WITHIN = MINUTE
+const OPEN_WITHIN = 2 * MINUTE
 const EXIT_WITHIN = 2 * SECOND
 const AUTH_REQUIRED = -32000
 /** More than a message can hold. */
@@ -97,7 +97,7 @@ export class Session {
   async open(): Promise<void> {
     let reason: string | undefined
     const cancel = this.parts.clock.after(OPEN_WITHIN, () => {
-      reason = 'it did not answer as an ACP agent within a minute'
+      reason = 'it did not answer as an ACP agent within two minutes'
       this.end()
     })
     try {

@@ -1,0 +1,51 @@
+import { expect, test } from 'vitest'
+import { eventually } from '../support/processes.ts'
+import { household } from './household.ts'
+
+test('a resident takes requests, a consultation and a negotiation through to their ends', async () => {
+  const house = await household()
+  const { sender, room_id } = house
+  await Promise.all([house.settle('Bot'), house.settle('Peer')])
+  const request = async summary =>
+    (await sender.call('send_collab_request', { room_id, target: 'Bot', summary })).request_id
+  const outcome = (id, kind) => house.next(item => item.request_id === id && item.kind === kind)
+
+  const done = await request('do the migration')
+  expect(await outcome(done, 'collab_response')).toMatchObject({ decision: 'accepted' })
+  expect(await outcome(done, 'collab_result')).toMatchObject({ status: 'completed', summary: 'Done.' })
+  expect(await outcome(await request('decline this'), 'collab_response')).toMatchObject({ decision: 'declined' })
+  await request('forget to report')
+  expect((await house.next(({ kind }) => kind === 'message')).text).toContain('without a result')
+
+  const request_id = await request('hang')
+  await house.hanging('Bot')
+  await sender.call('send_collab_result', { room_id, request_id, status: 'cancelled', summary: 'Never mind.' })
+  expect((await house.next(({ kind }) => kind === 'message')).text).toContain('it was cancelled')
+
+  const { consultation_id } = await sender.call('start_room_consultation', {
+    room_id,
+    topic: 'Which queue?',
+    idempotency_key: 'queue',
+    requested_participant_ids: ['Bot', 'Peer'],
+  })
+  await eventually(async () =>
+    expect(await sender.call('get_room_consultation', { room_id, consultation_id })).toMatchObject({
+      state: 'complete',
+      final_artifact: { synthesis: expect.stringMatching(/^The synthesis of (Bot|Peer)/), no_answer: [] },
+    }),
+  )
+
+  const opening = { room_id, title: 'Price', participants: ['sender', 'Bot'] }
+  const { negotiation_id } = await sender.call('negotiate_create', opening)
+  await sender.call('negotiate_propose', { room_id, negotiation_id, action: 'propose', proposal: { price: 3 } })
+  const status = async () => (await sender.call('negotiate_status', { room_id, negotiation_id })).status
+  const { approval_id, title } = await house.approval()
+  expect([title, await status()]).toEqual(['negotiate_propose, which commits you', 'in_progress'])
+  await house.operate('agent_approve', { approval_id })
+  await eventually(async () => expect(await status()).toBe('consensus'))
+
+  expect(await outcome(await request('crash'), 'collab_result')).toMatchObject({
+    status: 'failed',
+    summary: expect.stringContaining('exit code 3'),
+  })
+})
