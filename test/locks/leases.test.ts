@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { write } from '../support/world.ts'
 import { events, KEY, lockRoom, refused, told } from './room.ts'
 
 describe('a lease', () => {
@@ -81,6 +82,33 @@ describe('a lease', () => {
     await acquire(b, 'file:**')
     await manage('remove_member', { member_id: b.identity.person, confirm: true })
     expect((await acquire(c, 'file:a.ts')).status).toBe('held')
+  })
+
+  test('ends when its agent leaves', async () => {
+    const { world, members, acquire, manage, listed } = await lockRoom(['a', 'b'])
+    await acquire(members[1])
+    await manage('leave', { scope: 'agent' }, members[1])
+    await world.advance(100)
+    expect(await listed(members[0])).toEqual([])
+  })
+
+  test('past locks are not loaded by a write, an acquire or room_info', async () => {
+    const { room_id, members, acquire, release } = await lockRoom(['a'])
+    const [a] = members
+    const cycle = async resource => [await acquire(a, resource), await release(a, resource)]
+    for (let lock = 0; lock < 300; lock++) await cycle(lock === 299 ? KEY : `note:${lock}`)
+    await a.call('room_info', { room_id })
+    await a.stop()
+    const loaded = []
+    const { getSync } = a.disk
+    a.disk.getSync = key => loaded.push(key) && getSync.call(a.disk, key)
+    await a.start()
+    await cycle(KEY)
+    await write(a, 'k', 1)
+    await a.call('room_info', { room_id })
+    const pages = loaded.flatMap(key => /chunk\/lock[a-z-]*:[0-9a-f]{6}:(\d+)\//.exec(key)?.[1] ?? [])
+    expect(new Set(pages)).toEqual(new Set(['1']))
+    expect(loaded.filter(key => /chunk\/locks-(latest|by-holder)/.test(key)).length).toBeLessThan(6)
   })
 
   test('bad input is refused with the reason', async () => {

@@ -144,6 +144,21 @@ describe('a change of steward', () => {
     expect((await acquire(c)).status).toBe('held')
   })
 
+  test('FINAL: a copy of the steward that grants past its resignation is reported, and its locks end', async () => {
+    const { world, members, acquire, manage, reconnect, listed } = await lockRoom()
+    const [a, b, c] = members
+    await manage('set_steward', device(b))
+    const rollBack = await snapshot(b)
+    await reconnect()
+    await manage('set_steward', device(c))
+    const again = await rollBack()
+    world.partition([again])
+    expect((await acquire(again, 'file:**')).status).toBe('held')
+    await reconnect()
+    expect([await listed(a), await events(again)]).toEqual([[], ['superseded']])
+    expect(await noticesOf(a, 'locks_suspended')).toMatchObject([{ text: expect.stringContaining('term 2') }])
+  })
+
   test('FINAL: a rolled-back steward is detected, and granting stops until a new term', async () => {
     const { world, members, acquire, manage, reconnect } = await lockRoom()
     const [a, b, c] = members

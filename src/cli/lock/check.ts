@@ -1,7 +1,7 @@
 import { asRoomdError, RoomdError } from '../../base/errors.ts'
 import type { Context } from '../context.ts'
 import { warn } from '../output.ts'
-import { fromRoot, ROOM_SETTING, stagedPaths, tiedRoom } from './repository.ts'
+import { fromRoot, ROOM_SETTING, stagedPaths, tiedRoom, tryGit } from './repository.ts'
 
 export interface CheckOptions {
   room?: string
@@ -15,6 +15,8 @@ export async function check(context: Context, given: string[], { room, staged, h
     throw new RoomdError('invalid_input', 'Give the paths to check, or --staged for those of the next commit.')
   const room_id = room ?? tiedRoom()
   const paths = [...(given.length > 0 ? fromRoot(given) : []), ...(staged ? stagedPaths() : [])]
+  // A daemon that this starts would keep the hook's index and repository, and pass them to all that it runs.
+  for (const name of tryGit('rev-parse', '--local-env-vars')?.split(/\s+/) ?? []) delete process.env[name]
   if (!hook) return (await context.run('lock_check', { room_id, paths })).ok ? 0 : 1
   // A hooks folder may serve other repositories too.
   if (room_id === undefined || paths.length === 0) return 0

@@ -22,8 +22,17 @@ export function git(...args: string[]): string {
 export const tiedRoom = (): string | undefined => tryGit('config', '--get', ROOM_SETTING)
 
 /** Without rename detection, git lists both of a moved file's paths. */
-export const stagedPaths = (): string[] =>
-  git('-c', 'diff.relative=false', 'diff', '--cached', '--name-only', '--no-renames', '-z').split('\0').filter(Boolean)
+const stagedAgainst = (...commit: string[]): string[] =>
+  git('-c', 'diff.relative=false', 'diff', '--cached', '--name-only', '--no-renames', '-z', ...commit, '--')
+    .split('\0')
+    .filter(Boolean)
+
+/** What a merge takes unchanged from the other side is not the committer's work. */
+export function stagedPaths(): string[] {
+  const merged = tryGit('rev-parse', '--quiet', '--verify', 'MERGE_HEAD')
+  const unlikeTheirs = merged === undefined ? undefined : new Set(stagedAgainst(merged))
+  return stagedAgainst().filter(file => unlikeTheirs?.has(file) ?? true)
+}
 
 /** Follows links as far as the path exists. */
 function real(file: string): string {

@@ -13,7 +13,7 @@ import { compareFences, highest } from './fence.ts'
 import { MAX_REASON } from './holder-kinds.ts'
 import { isUnwanted } from './notices.ts'
 import { LEASES, MAX_RESOURCE, nameOf, overlap, readResource, spaceOf, wholeOf } from './resource.ts'
-import { type Lock, lastLockOf, latestRows, lockIdOf, lockRows, notedLocks } from './rows.ts'
+import { type Lock, lastLockOf, latestOn, lockIdOf, lockRows, notedLocks } from './rows.ts'
 import { describeLock, fenceOutput, lockOutput, showBoard, showClaim, showLock } from './shown.ts'
 
 const MAX_EACH = 256
@@ -66,7 +66,7 @@ function assertRoomForOneMore({ author }: Call, room: Room, resource: string): v
 
 /** The last lock on this resource, unless an overlapping one was released with a note since. */
 function previousOf({ state }: Room, resource: string): Lock | undefined {
-  const same = lockRows.get(state, latestRows.get(state, resource)?.end?.lock)
+  const same = lockRows.get(state, latestOn(state, resource)?.end?.lock)
   let searched = 0
   for (const [, ref] of notedLocks.before(state)) {
     const noted = lockRows.get(state, ref)

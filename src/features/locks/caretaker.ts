@@ -38,13 +38,18 @@ export class Caretaker {
     const { host } = this
     if (!host.isMemberRoom(room) || isClosed(room.charter)) return undefined
     if (this.#nextTerm(room)) await room.write(() => this.#nextTerm(room) ?? [])
-    const term = rowOf(room)
-    if (term && isForked(term)) {
-      const text = `Locks may not have been exclusive: two grants have one predecessor. ${holdupOf(host, room)?.next}`
-      tell(host, room, term.ref.id, { about: 'locks_suspended', text })
-    }
+    this.#reportForks(room)
     if (this.#tidy(room).length > 0) await room.write(() => this.#tidy(room), 'own locks')
     return this.#warn(room)
+  }
+
+  #reportForks(room: Room): void {
+    for (const term of room.charter.terms) {
+      if (!isForked(rowOf(room, term))) continue
+      const now = term === room.charter.terms.at(-1) ? holdupOf(this.host, room)?.next : 'Its locks have ended.'
+      const text = `The steward of term ${term.number} was in two places, so its locks may not have been exclusive. Check what was written under them. ${now}`
+      tell(this.host, room, term.entry.id, { about: 'locks_suspended', text })
+    }
   }
 
   #nextTerm(room: Room): ActDraft | undefined {

@@ -8,6 +8,7 @@ import {
   type Claim,
   claimRows,
   type Lock,
+  latestOn,
   latestRows,
   lockRows,
   type Mark,
@@ -52,10 +53,10 @@ export function putLock(state: State, lock: Lock): void {
   clearBoard(state)
 }
 
-export function putLatest(state: State, key: string, mark: Mark): void {
-  const row = latestRows.get(state, key)
+export function putLatest(state: State, resource: string, mark: Mark): void {
+  const row = latestOn(state, resource)
   const side = mark.fence[3] === 1 ? 'end' : 'grant'
-  if (higher(row?.[side], mark) === mark) latestRows.set(state, key, { ...row, [side]: mark })
+  if (higher(row?.[side], mark) === mark) latestRows(resource).set(state, resource, { ...row, [side]: mark })
 }
 
 /** Files a lock that the entry `by` ends. */

@@ -8,7 +8,7 @@ import { boardOf } from './board.ts'
 import { compareFences, endOf, type Fence, highest } from './fence.ts'
 import { locksOver } from './marks.ts'
 import { overlap, resourcesOver } from './resource.ts'
-import { everLocked, hasEnded, type Lock, lastLockOf, latestRows, lockIdOf, lockRows } from './rows.ts'
+import { hasEnded, type Lock, lastLockOf, latestOn, lockIdOf, lockRows, memoryWasLocked } from './rows.ts'
 import { describeLock, expiryOf, showLock } from './shown.ts'
 
 /** Two holders meet only after a forced change of steward, and then the higher fence counts. */
@@ -41,13 +41,13 @@ export function guardKey(
   current?: { author: string; fence?: Fence },
 ): string | undefined {
   const { state } = room
-  if (!everLocked(state)) return undefined
+  if (!memoryWasLocked(state)) return undefined
   const { host, author } = call
   refuseIfOthers(call, room, locksOver(state, address))
   const resources = resourcesOver(address)
   const own = highest(resources.map(resource => lastLockOf(state, author.id, resource)).filter(lock => !lock?.release))
   if (!own) return undefined
-  const newest = lockRows.get(state, highest(resources.map(resource => latestRows.get(state, resource)?.grant))?.lock)
+  const newest = lockRows.get(state, highest(resources.map(resource => latestOn(state, resource)?.grant))?.lock)
   const lockedSince = newest && compareFences(newest.fence, own.fence) > 0 ? newest.holder : undefined
   const writtenSince = compareFences(current?.fence, endOf(own.fence)) >= 0 ? current?.author : undefined
   const rival = [lockedSince, writtenSince].find(id => id !== undefined && id !== author.id)

@@ -1,6 +1,7 @@
 import { z } from 'zod'
-import { defineFeature } from '../../host/feature.ts'
+import { defineFeature, onEntry } from '../../host/feature.ts'
 import { take } from '../../host/paging.ts'
+import { agentKind } from '../../host/participants.ts'
 import { lockAcquire, lockLease } from './acquire.ts'
 import { caretaker } from './caretaker.ts'
 import { lockCheck, lockList } from './check.ts'
@@ -31,7 +32,10 @@ export const locks = defineFeature({
   ],
   filers: termFilers,
   operations: [lockAcquire, lockRelease, breakLock, setSteward, lockList, lockCheck, lockLease],
-  watchers: endWatchers,
+  watchers: [
+    ...endWatchers,
+    onEntry(agentKind, (host, room, { body }) => body.left && host.service(steward).review(room)),
+  ],
   start(host) {
     host.service(steward)
     host.service(caretaker)

@@ -4,7 +4,7 @@ import type { Address } from '../memory/address.ts'
 import { boardOf } from './board.ts'
 import { type Fence, highest } from './fence.ts'
 import { resourcesOver } from './resource.ts'
-import { everLocked, type Lock, latestRows, lockRows, markRows } from './rows.ts'
+import { type Lock, latestOn, lockRows, markRows, memoryWasLocked } from './rows.ts'
 
 /** The locks in force on a key. */
 export function locksOver(state: State, address: Address): Lock[] {
@@ -14,15 +14,15 @@ export function locksOver(state: State, address: Address): Lock[] {
 
 /** The lock entry that ranks a new version highest: a grant that its author holds, or a lock's end. */
 export function markToCite(state: State, address: Address, author?: string): Ref | undefined {
-  if (!everLocked(state)) return undefined
+  if (!memoryWasLocked(state)) return undefined
   const held = locksOver(state, address).filter(({ holder }) => holder === author)
-  const ends = resourcesOver(address).map(resource => latestRows.get(state, resource)?.end)
+  const ends = resourcesOver(address).map(resource => latestOn(state, resource)?.end)
   return highest<{ ref: Ref; fence: Fence }>([...held, ...ends])?.ref
 }
 
 /** The fence that a version earns by a citation. A grant earns it for its holder alone. */
 export function fenceEarned(state: State, cited: Ref, address: Address, author: string): Fence | undefined {
-  if (!everLocked(state)) return undefined
+  if (!memoryWasLocked(state)) return undefined
   const mark = markRows.get(state, cited)
   const lock = lockRows.get(state, mark?.lock)
   if (!mark || !lock || !resourcesOver(address).includes(lock.resource)) return undefined

@@ -1,9 +1,10 @@
-import { compareText, type DeviceId, type LogId } from '../../base/ids.ts'
+import type { DeviceId, LogId } from '../../base/ids.ts'
 import { type Ref, refOf } from '../../log/entry.ts'
 import { Series } from '../../state/series.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
 import type { Fence } from './fence.ts'
+import { spaceOf } from './resource.ts'
 
 /** A request for a lock or its renewal. Times are in milliseconds. */
 export interface Claim {
@@ -102,25 +103,27 @@ class Paged<Row extends { ref: Ref }> {
   }
 }
 
-/** A small set in one row. A Y.Map keeps every key that it ever had, so a row each would grow with the room's past. */
+/**
+ * A small set, in a few documents of one row each. A Y.Map keeps every key that it ever had, so a row for each member
+ * would grow with the room's past.
+ */
 class RefSet {
-  readonly #table: Table<Ref[]>
+  readonly #parts: Table<Ref[]>[]
 
   constructor(name: string) {
-    this.#table = new Table(name)
+    this.#parts = Array.from({ length: 16 }, (_, part) => new Table(`${name}:${part}`))
   }
 
-  all(state: State): readonly Ref[] {
-    return this.#table.get(state, 'all') ?? []
+  all(state: State): Ref[] {
+    return this.#parts.flatMap(part => part.get(state, 'all') ?? [])
   }
 
   put(state: State, ref: Ref, present: boolean): void {
-    const all = this.all(state)
-    if (all.some(({ id }) => id === ref.id) === present) return
-    const next = present
-      ? [...all, refOf(ref)].sort((a, b) => compareText(a.id, b.id))
-      : all.filter(({ id }) => id !== ref.id)
-    this.#table.set(state, 'all', next)
+    const part = this.#parts[Number.parseInt(ref.id.charAt(0), 16)] as Table<Ref[]>
+    const all = part.get(state, 'all') ?? []
+    const place = all.findLastIndex(({ id }) => id < ref.id) + 1
+    if ((all[place]?.id === ref.id) === present) return
+    part.set(state, 'all', present ? all.toSpliced(place, 0, refOf(ref)) : all.toSpliced(place, 1))
   }
 }
 
@@ -132,15 +135,27 @@ export const termRows = new Table<TermRow>('lock-terms')
 export const openClaims = new RefSet('lock-claims-open')
 /** Those that the steward has yet to close. */
 export const openLocks = new RefSet('locks-open')
-/** By resource, its highest grant and its highest end; by `holderKey`, one holder's highest grant of it. */
-export const latestRows = new Table<{ grant?: Mark; end?: Mark }>('locks-latest', { shards: 256 })
+/** By `holderKey`, one holder's highest grant of a resource. */
+export const holderRows = new Table<Mark>('locks-by-holder', { shards: 512 })
 /** The locks that were released with a note. */
 export const notedLocks = new Series<Ref>('lock-notes')
 
 export const holderKey = (holder: string, resource: string): string => `${holder} ${resource}`
 
-export const everLocked = (state: State): boolean => state.names(latestRows.group).length > 0
+type Latest = Table<{ grant?: Mark; end?: Mark }>
+/** Apart, so that locks on files and notes cost a memory write nothing. */
+const latestOnMemory: Latest = new Table('locks-latest-memory', { shards: 512 })
+const latestElsewhere: Latest = new Table('locks-latest', { shards: 512 })
+
+/** By resource, its highest grant and its highest end. */
+export const latestRows = (resource: string): Latest =>
+  spaceOf(resource) === 'memory' ? latestOnMemory : latestElsewhere
+
+export const latestOn = (state: State, resource: string): { grant?: Mark; end?: Mark } | undefined =>
+  latestRows(resource).get(state, resource)
+
+export const memoryWasLocked = (state: State): boolean => state.names(latestOnMemory.group).length > 0
 
 /** The participant's latest lock on exactly this resource, ended or not. */
 export const lastLockOf = (state: State, holder: string, resource: string): Lock | undefined =>
-  lockRows.get(state, latestRows.get(state, holderKey(holder, resource))?.grant?.lock)
+  latestOn(state, resource) && lockRows.get(state, holderRows.get(state, holderKey(holder, resource))?.lock)

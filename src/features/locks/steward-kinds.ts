@@ -15,6 +15,7 @@ import {
   type Claim,
   claimRows,
   holderKey,
+  holderRows,
   type Lease,
   type Lock,
   lockRows,
@@ -92,7 +93,9 @@ export const grantKind = defineKind({
     const lease = leaseOf(entry, claim)
     const lock = { ref, claim: claim.ref, fence: mark.fence, holder, resource, reason, solo, lease, seen }
     putLock(state, lock)
-    for (const key of [resource, holderKey(holder, resource)]) putLatest(state, key, mark)
+    putLatest(state, resource, mark)
+    const key = holderKey(holder, resource)
+    holderRows.set(state, key, higher(holderRows.get(state, key), mark))
     answer(state, claim, { ref, lock: ref })
     recordForHolder(state, filed, 'lock_acquired', lock)
   },

@@ -70,11 +70,16 @@ export class Steward {
 
   constructor(private readonly host: Host) {
     this.#chore = new Chore(host, 'granting locks', room => this.#round(room))
-    onBoardChange(host, room => void this.#chore.stir(room))
+    onBoardChange(host, room => this.review(room))
     host.rooms.dropped.on(room => this.#standDown(room))
     host.onClose(() => {
       for (const room of this.#tallies.keys()) this.#standDown(room)
     })
+  }
+
+  /** Something that the steward goes by may have changed. */
+  review(room: Room): void {
+    void this.#chore.stir(room)
   }
 
   async #round(room: Room): Promise<Again> {
@@ -103,7 +108,7 @@ export class Steward {
       this.#standDown(room)
       return []
     }
-    const tally = this.#tallies.get(room) ?? new Tally(host, () => void this.#chore.stir(room))
+    const tally = this.#tallies.get(room) ?? new Tally(host, () => this.review(room))
     this.#tallies.set(room, tally)
     const { claims, unclosed } = boardOf(room.state)
     const mayHold = (id: string): boolean => {

@@ -16,16 +16,19 @@ export const ANSWER_WITHIN = 20 * SECOND
 export const rowOf = (room: Room, { entry }: Term = currentTerm(room.charter)): TermRow | undefined =>
   termRows.get(room.state, entry.id)
 
-/** Two grants had one predecessor, so the steward's key is in use twice, or its disk was put back. */
-export const isForked = (row: TermRow | undefined): boolean => (row?.grants ?? 0) > (row?.last?.fence[2] ?? 0)
+/** Two grants, or a grant and the resignation, had one predecessor: the steward was copied, or its disk put back. */
+export function isForked(row: TermRow | undefined): boolean {
+  const last = row?.last?.fence[2] ?? 0
+  return (row?.grants ?? 0) > last || last > (row?.resignation?.number ?? last)
+}
 
-/** Whether the lock is of the current term, or came to it through hand-overs alone. */
-export function isCarried(room: Room, { fence: [, id, number] }: Lock): boolean {
+/** Whether the lock is of the current term, or came to it through sound hand-overs alone. */
+export function isCarried(room: Room, { fence: [, id] }: Lock): boolean {
   const { terms } = room.charter
   const from = terms.findIndex(({ entry }) => entry.id === id)
   return terms.slice(from + 1).every(({ resignation }, index) => {
-    const before = rowOf(room, terms[from + index])?.resignation
-    return before !== undefined && before.ref.id === resignation?.id && (index > 0 || number <= before.number)
+    const before = rowOf(room, terms[from + index])
+    return resignation !== null && before?.resignation?.ref.id === resignation.id && !isForked(before)
   })
 }
 
