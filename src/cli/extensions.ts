@@ -1,3 +1,4 @@
+import { tiedRoomExtension } from './commands/lock.ts'
 import { dashboardAfterCreate } from './commands/ui.ts'
 import type { Extension } from './extension.ts'
 import { keeperExtension } from './keeper.ts'
@@ -6,6 +7,7 @@ import { residentFlags } from './resident-flags.ts'
 /** Their steps run in this order. */
 export const EXTENSIONS: readonly Extension[] = [
   keeperExtension, //
+  tiedRoomExtension,
   residentFlags,
   dashboardAfterCreate,
 ]

@@ -47,6 +47,8 @@ test('lock check and the git hook refuse files that someone else holds', async (
   const earlier = '#!/bin/sh\necho "ran as $(basename "$0")" >&2\n[ ! -e veto ]\n'
   put('.git/hooks/pre-commit', earlier)
   for (const _ of [1, 2]) expect((await roomd(['lock', 'install-hook'])).code).toBe(0)
+  await me.cli('create', '--title', 'Another')
+  expect((await roomd(['lock', 'list'])).stdout).toContain('file:src/**')
   const tree = path.join(path.dirname(repo), 'work tree')
   await git(['worktree', 'add', '--detach', tree])
   await git(['mv', 'src/my cart é.ts', 'moved.ts'], tree)

@@ -1,4 +1,5 @@
 import type { CommandDefinition } from '../context.ts'
+import type { Extension } from '../extension.ts'
 
 const ROOM_HELP = "The room: its id, a unique prefix or its title (default: the repository's)"
 
@@ -48,3 +49,12 @@ const runCommand: CommandDefinition = {
 }
 
 export const lockCommands: readonly CommandDefinition[] = [checkCommand, installHookCommand, runCommand]
+
+/** In a repository that is tied to a room, every lock command means that room. */
+export const tiedRoomExtension: Extension = {
+  operations: ['lock_acquire', 'lock_release', 'lock_list', 'break_lock', 'set_steward'],
+  async before(_context, _command, { args }) {
+    const room = args.room_id ?? (await import('../lock/repository.ts')).tiedRoom()
+    if (room !== undefined) args.room_id = room
+  },
+}

@@ -36,6 +36,33 @@ const commands = {
     }
   },
 
+  /** Both give a moment that another process can compare with its own. */
+  async writtenAt(i) {
+    const startedAt = now()
+    await put(i)
+    return startedAt
+  },
+  seenAt: i => commands.waitFor(i).then(now),
+
+  async timedCall(name, args) {
+    const startedAt = now()
+    const result = await agent.call(name, args)
+    return { ...result, ms: now() - startedAt }
+  },
+
+  /** Takes and releases a lock on each of so many keys. */
+  async cycleLocks(room_id, count) {
+    let next = 0
+    const cycle = async () => {
+      while (next < count) {
+        const resource = `memory:${entity_path}#past-${next++}`
+        const { lock_id } = await agent.call('lock_acquire', { room_id, resource })
+        await agent.call('lock_release', { room_id, lock_id })
+      }
+    }
+    await Promise.all(Array.from({ length: 32 }, cycle))
+  },
+
   /** Median milliseconds of a new write and of a read of a key chosen evenly from the first n. */
   async typicalCalls(n) {
     const median = async call => {
