@@ -175,6 +175,18 @@ describe('requests', () => {
     expect(digests(room_id, [owner, asker]).size).toBe(1)
   })
 
+  test('a request that a cut voids is withdrawn, and its target is told', async () => {
+    const { world, room_id, owner, asker, worker, request } = await requested()
+    world.partition([owner])
+    await asker.call('send_collab_request', { ...request, request_id: 'r2' })
+    await remove(owner, room_id, asker)
+    world.heal()
+    await world.settle()
+    await refusal(worker.call('collab_status', { room_id, request_id: 'r2' }), 'not_found')
+    expect(await itemsOf(worker, 'collab_request')).toMatchObject([{ request_id: 'r1' }])
+    expect(await noticesOf(worker, 'withdrawn')).toMatchObject([{ request_id: 'r2' }])
+  })
+
   test('abandoning is for the owner, needs confirming, and yields openly to an outcome that it had not seen', async () => {
     const { world, members, owner, asker, worker, ids, status, respond } = await requested()
     const abandon = (device, confirm) => device.call('room_manage', { ...ids, action: 'abandon', confirm })

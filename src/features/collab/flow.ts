@@ -91,7 +91,7 @@ export const requests: Flow<Request> = {
   idField: 'request_id',
   statusTool: 'collab_status',
   inboxKinds: ['collab_request', 'collab_response', 'collab_result'],
-  publicId: ({ opening }) => opening.body.request_id,
+  publicId: ({ request_id }) => request_id,
   title: ({ summary }) => summary,
   status: statusOf,
   brief: (room, { tally }) => ({

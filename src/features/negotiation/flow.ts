@@ -101,7 +101,9 @@ function asMemory(room: Room, found: Case<Negotiation>, { status }: Negotiation[
     JSON.stringify({ title: found.opening.body.title, status, proposal, negotiation_id: found.id, ...proof })
   // A proposal that is nested as deep as JSON may be fits one level down only as text.
   const value = storedJson.safeParse(recordOf(proposal)).data ?? recordOf(JSON.stringify(proposal))
-  return [versionDraft(room.state, { path, key: memoryKeyOf(found.id) }, { value, type: 'decision' })]
+  return [
+    versionDraft(room.state, { path, key: memoryKeyOf(found.id) }, { value, type: 'decision' }, found.opening.author),
+  ]
 }
 
 export const negotiations: Flow<Negotiation> = {

@@ -9,7 +9,7 @@ import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import type { Case } from './dossier.ts'
 import { deciderOf, type Flow, isOpen, nounOf, publicIdOf } from './flow.ts'
-import { isGone, isLocal } from './parties.ts'
+import { isGone, isLocal, nameOf } from './parties.ts'
 import type { Shape } from './rules.ts'
 import { DISPUTES } from './shown.ts'
 
@@ -62,8 +62,15 @@ export class Clerk<S extends Shape> {
   /** Harmless to repeat. */
   tend(room: Room, id: string): void {
     const { host, flow } = this
+    if (host.stopping.aborted || host.rooms.get(room.id) !== room) return
     const found = flow.docket.get(room.state, id)
-    if (!found || host.stopping.aborted || host.rooms.get(room.id) !== room) return
+    if (found) this.#attend(room, found)
+    else this.#tellWithdrawn(room, id)
+  }
+
+  #attend(room: Room, found: Case<S>): void {
+    const { host, flow } = this
+    const { id } = found
     if (found.dispute) this.#tellDispute(room, found)
     if (!this.#involvesUs(room, flow.docket.format.rules.parties(found.opening))) return
     for (const { to, kind, key } of flow.offers(host, room, found)) {
@@ -135,6 +142,18 @@ export class Clerk<S extends Shape> {
     for (const agent of ownAgents(room, this.host.identity)) {
       this.host.inbox.deliver(agent, { id, kind: 'notice', room: room.id, data })
     }
+  }
+
+  /** Its parties may be at work on it. */
+  #tellWithdrawn(room: Room, id: string): void {
+    const { host, flow } = this
+    const opening = flow.docket.withdrawn(room.state, id)
+    if (!opening) return
+    const name = flow.publicId?.(opening.body) ?? id
+    const text = `The ${nounOf(flow)} ${oneLine(name)} is withdrawn: ${nameOf(room, opening.author)} had lost the right to write. Stop work on it.`
+    const others = flow.docket.format.rules.parties(opening).filter(party => party !== opening.author)
+    const data = { about: 'withdrawn', text, [flow.idField]: name }
+    host.inbox.deliverTo(room, others, { id: `${id}/withdrawn`, kind: 'notice', data })
   }
 
   #tellUncounted(room: Room, found: Case<S>): void {

@@ -9,7 +9,16 @@ import { Series } from '../../state/series.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
 import { type Case, Dossier, type Part } from './dossier.ts'
-import { type Decision, inLogOrder, isSound, type Rules, type Shape, type Step, standingOf } from './rules.ts'
+import {
+  type Decision,
+  inLogOrder,
+  isSound,
+  type Opening,
+  type Rules,
+  type Shape,
+  type Step,
+  standingOf,
+} from './rules.ts'
 
 const MAX_COUNTED = 8192
 const REMEMBERED = 1024
@@ -109,6 +118,11 @@ export class Docket<S extends Shape> {
     const history = this.#dossier.history(state, id, step)
     if (!history || (history.opening.void && history.outcomes.length === 0)) return undefined
     return { id, history, ...standingOf(this.format.rules, history) }
+  }
+
+  /** The opening of a workflow that a cut has taken away before it ended. */
+  withdrawn(state: State, id: string): Opening<S> | undefined {
+    return this.get(state, id) ? undefined : this.#dossier.history(state, id)?.opening
   }
 
   /** The standing steps that gave the alias, earliest in their logs first. */

@@ -25,7 +25,7 @@ export interface Flow<S extends Shape> {
   statusTool: string
   inboxKinds: readonly string[]
   /** The id that users know it by, where that is not the workflow's own. */
-  publicId?(found: Case<S>): string
+  publicId?(terms: S['terms']): string
   title(terms: S['terms']): string
   status(found: Case<S>): string
   /** More fields for its row in a list. */
@@ -55,7 +55,8 @@ export const titleOf = <S extends Shape>(flow: Flow<S>, { opening }: Case<S>): s
 export const deciderOf = <S extends Shape>({ docket }: Flow<S>, { opening }: Case<S>): string =>
   docket.format.rules.decider(opening)
 
-export const publicIdOf = <S extends Shape>(flow: Flow<S>, found: Case<S>): string => flow.publicId?.(found) ?? found.id
+export const publicIdOf = <S extends Shape>(flow: Flow<S>, found: Case<S>): string =>
+  flow.publicId?.(found.opening.body) ?? found.id
 
 /** Whether it can still be acted on. */
 export const isOpen = ({ outcome, opening }: Case<Shape>): boolean => !outcome && !opening.void

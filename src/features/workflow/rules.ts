@@ -79,12 +79,11 @@ export interface Standing<S extends Shape> {
   dispute?: Dispute
 }
 
-/** Each step comes after all that it saw. */
-const inCausalOrder = (a: Step<unknown>, b: Step<unknown>): number =>
-  a.depth - b.depth || compareText(a.ref.id, b.ref.id)
-
 export const inLogOrder = ({ ref: a }: Step<unknown>, { ref: b }: Step<unknown>): number =>
   a.seq - b.seq || compareText(a.id, b.id)
+
+/** Each step comes after all that it saw. */
+const inCausalOrder = (a: Step<unknown>, b: Step<unknown>): number => a.depth - b.depth || inLogOrder(a, b)
 
 function replay<S extends Shape>(
   rules: Rules<S>,
