@@ -10,7 +10,7 @@ export const relaySettingsSchema = z.object({
   log_level,
   http_port: whole(0, 65535).default(4003),
   http_host: z.string().default('127.0.0.1'),
-  token: z.string().min(1).max(256).optional(),
+  token: z.string().min(1, 'it is empty').max(256).optional(),
   max_connections: whole(1, 1_000_000).default(4096),
   max_registrations: whole(1, 100_000_000).default(200_000),
   /** Megabytes a second, from each client. */
@@ -23,7 +23,8 @@ export type RelaySettings = z.output<typeof relaySettingsSchema>
 export function loadRelaySettings(flags: Record<string, unknown>, variables: NodeJS.ProcessEnv): RelaySettings {
   const given = Object.keys(relaySettingsSchema.shape).map(name => [
     name,
-    flags[name] ?? (variables[variableOf(name)] || undefined),
+    // An empty token is a script's mistake, and must not leave the relay open.
+    flags[name] ?? (name === 'token' ? variables[variableOf(name)] : variables[variableOf(name)] || undefined),
   ])
   const parsed = relaySettingsSchema.safeParse(Object.fromEntries(given))
   if (parsed.success) return parsed.data

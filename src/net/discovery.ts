@@ -1,16 +1,18 @@
 import type { Connection, PeerId } from '@libp2p/interface'
 import type { Contact } from '../authority/link-text.ts'
-import { SECOND } from '../base/clock.ts'
+import { Alarm, HOUR, SECOND } from '../base/clock.ts'
 import type { Environment } from '../base/environment.ts'
 import { messageOf } from '../base/errors.ts'
 import type { DeviceId } from '../base/ids.ts'
 import type { Room } from '../room/room.ts'
 import type { Rooms } from '../room/rooms.ts'
+import type { SyncHub } from '../sync/hub.ts'
+import type { Sightings } from '../sync/sightings.ts'
 import type { Finder } from './finder.ts'
 import type { Attempt, RelayState } from './network.ts'
 import type { Node } from './node.ts'
 import type { RelayPool } from './relays/relay-pool.ts'
-import { relaysOf } from './room-relays.ts'
+import { formerRelays, relaysOf } from './room-relays.ts'
 
 /** How long a join's search waits for someone to turn up. A member may be reconnecting at that very moment. */
 const PATIENCE = 3 * SECOND
@@ -20,6 +22,8 @@ export interface DiscoveryParts {
   own: DeviceId
   node: Node
   rooms: Rooms
+  sync: SyncHub
+  sightings: Sightings
   settings: { relay: string[]; lan: boolean }
   /** What was found has changed, for one room or for any. */
   changed(room?: Room, arrived?: DeviceId): void
@@ -29,11 +33,19 @@ export interface DiscoveryParts {
 export class Discovery {
   readonly #finders: Finder[] = []
   readonly #patient = new WeakSet<Room>()
+  /** The rooms with a device that has yet to hear of a change of relays. */
+  readonly #moving = new Set<Room>()
+  readonly #afterNews: Alarm
+  readonly #afterTime: Alarm
   #pool?: RelayPool
   #loading?: Promise<void>
   #stopped = false
 
-  constructor(private readonly parts: DiscoveryParts) {}
+  constructor(private readonly parts: DiscoveryParts) {
+    this.#afterNews = new Alarm(parts.env.clock, () => this.#review())
+    this.#afterTime = new Alarm(parts.env.clock, () => this.#review())
+    parts.sync.changed.on(({ room }) => this.#moving.has(room) && this.#afterNews.set(SECOND))
+  }
 
   async start(): Promise<void> {
     const { env, node, rooms, settings, changed } = this.parts
@@ -48,6 +60,9 @@ export class Discovery {
 
   async stop(): Promise<void> {
     this.#stopped = true
+    this.#moving.clear()
+    this.#afterNews.clear()
+    this.#afterTime.clear()
     await this.#loading
     await Promise.all(this.#finders.map(finder => finder.stop()))
   }
@@ -70,7 +85,8 @@ export class Discovery {
         return empty ? [{ addresses: [place], failure: 'nobody else is there' }] : []
       }),
     )
-    return !this.#pool && this.#needsRelays(room) ? [...attempts, { addresses: [] }] : attempts
+    const starting = this.#loading && !this.#pool
+    return starting && this.#needsRelays(room) ? [...attempts, { addresses: [] }] : attempts
   }
 
   /** For one room, or for all because the network has changed. */
@@ -91,13 +107,23 @@ export class Discovery {
     return this.#pool.dial(circuit, peer, signal)
   }
 
+  #relaysOf(room: Room): { current: string[]; former: string[] } {
+    const { env, own, rooms, settings, sightings } = this.parts
+    const former = formerRelays(room, own, sightings, env.clock.now())
+    if (former.length > 0) {
+      this.#moving.add(room)
+      this.#afterTime.set(HOUR)
+    }
+    return { current: relaysOf(room, rooms, settings.relay), former }
+  }
+
   #needsRelays(room: Room): boolean {
-    const { rooms, settings } = this.parts
-    return relaysOf(room, rooms.listing(room), settings.relay).length > 0
+    return Object.values(this.#relaysOf(room)).flat().length > 0
   }
 
   #review(): void {
     if (this.#stopped) return
+    this.#moving.clear()
     if (this.#pool) this.#pool.review()
     else if (this.parts.rooms.all().some(room => this.#needsRelays(room))) {
       this.#loading ??= this.#loadPool().catch(error =>
@@ -107,11 +133,11 @@ export class Discovery {
   }
 
   async #loadPool(): Promise<void> {
-    const { rooms, settings, changed } = this.parts
+    const { rooms, changed } = this.parts
     const { RelayPool } = await import('./relays/relay-pool.ts')
     const pool = new RelayPool({
       ...this.parts,
-      configured: settings.relay,
+      relaysOf: room => this.#relaysOf(room),
       changed: (id, arrived) => changed(id && rooms.get(id), arrived),
     })
     await pool.start()

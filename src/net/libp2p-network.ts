@@ -10,6 +10,7 @@ import type { Rooms } from '../room/rooms.ts'
 import { Records } from '../store/records.ts'
 import type { Store } from '../store/store.ts'
 import type { SyncHub } from '../sync/hub.ts'
+import type { Sightings } from '../sync/sightings.ts'
 import { Connector } from './connector.ts'
 import { Dialer } from './dialer.ts'
 import { Discovery } from './discovery.ts'
@@ -35,6 +36,7 @@ export interface NetworkParts {
   store: Store
   rooms: Rooms
   sync: SyncHub
+  sightings: Sightings
   settings: { listen: string[]; announce: string[]; relay: string[]; lan: boolean }
 }
 
@@ -61,10 +63,19 @@ export class Libp2pNetwork implements Network {
   }
 
   async start(): Promise<void> {
-    const { env, identity, rooms, settings } = this.parts
+    const { env, identity, rooms, sync, sightings, settings } = this.parts
     const own = identity.device.id
     const node = await this.#listen()
-    const discovery = new Discovery({ env, own, node, rooms, settings, changed: (...what) => this.#onFound(...what) })
+    const discovery = new Discovery({
+      env,
+      own,
+      node,
+      rooms,
+      sync,
+      sightings,
+      settings,
+      changed: (...what) => this.#onFound(...what),
+    })
     const connector = new Connector(node.libp2p, (address, peer, signal) =>
       isCircuit(address) ? discovery.dial(address, peer, signal) : node.dial(`${address}/p2p/${peer}`, signal),
     )

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
+import fs from 'node:fs'
 import net from 'node:net'
+import path from 'node:path'
 import { noise } from '@chainsafe/libp2p-noise'
 import { yamux } from '@chainsafe/libp2p-yamux'
 import { circuitRelayTransport } from '@libp2p/circuit-relay-v2'
@@ -11,6 +13,8 @@ import { multiaddr } from '@multiformats/multiaddr'
 import { createLibp2p } from 'libp2p'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { WebSocket } from 'ws'
+import { boundBacklog } from '../../relay/backlog.ts'
+import { loadRelaySettings } from '../../relay/settings.ts'
 import { HANDSHAKE_WITHIN, Lobby, MAX_HANDSHAKES } from '../../src/net/lobby.ts'
 import { HOP_PROTOCOL, HopMessage, STOP_PROTOCOL, StopMessage } from '../../src/net/relays/circuit-parts.ts'
 import { reserve } from '../../src/net/relays/circuits.ts'
@@ -163,6 +167,31 @@ test('a reader that stalls holds up its sender, and then gets every byte', async
   expect((await received).equals(payload)).toBe(true)
   await from.libp2p.stop()
   await eventually(async () => expect(await relay.metric('circuits')).toBe(0))
+})
+
+test('when too much waits in all, the client that holds most is dropped', async () => {
+  const { to, sending, receiving } = await bareCircuit(await relayHere())
+  receiving.pause()
+  sending.send(randomBytes(200 * KIB))
+  const dropped = await new Promise(resolve => {
+    onTestFinished(boundBacklog(to, { drop: (...what) => resolve(what) }, 100 * KIB))
+  })
+  expect([dropped[0] === to.connection, dropped[1]]).toEqual([true, 'backlog'])
+})
+
+test('bad settings and a damaged key are refused with the cause, and the key is left as it was', async () => {
+  expect(() => loadRelaySettings({}, { ROOMD_TOKEN: '' })).toThrow(/ROOMD_TOKEN is not valid: it is empty/)
+  expect(() => loadRelaySettings({ max_connections: '0' }, {})).toThrow(/--max-connections/)
+  const relay = await relayHere()
+  const { address } = relay
+  const file = path.join(relay.home, 'relay.key')
+  await relay.stop()
+  fs.writeFileSync(file, `\ufeff${fs.readFileSync(file, 'utf8').trim()}\r\n`)
+  expect((await relay.start()).address).toBe(address)
+  await relay.stop()
+  fs.writeFileSync(file, 'cut sh')
+  await expect(relay.start()).rejects.toThrow(/relay.key is not a relay's key/)
+  expect(fs.readFileSync(file, 'utf8')).toBe('cut sh')
 })
 
 test('a client over its bandwidth is slowed and loses nothing', async () => {

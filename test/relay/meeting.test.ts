@@ -60,11 +60,7 @@ test('a daemon starts while its relay is down, says so, and syncs again after ea
   expect(await owner.call('memory_write', { entity_path: TOPIC, key: 'k', value: 1 })).toMatchObject({
     undelivered: true,
   })
-  expect(codes(await owner.cli('doctor'))).toEqual([
-    'problem relay_unreachable',
-    'problem no_route',
-    'warning undelivered',
-  ])
+  expect(codes(await owner.cli('doctor'))).toEqual(['problem relay_unreachable', 'warning undelivered'])
   await relay.start()
   await crosses(guest, owner)
   await guest.daemon.close()
@@ -85,10 +81,14 @@ test('losing one of two relays loses nothing, and `update` moves a room to a thi
   await first.stop()
   await crosses(owner, guest)
 
+  // The member is away, and comes back to the relay that it knew.
+  await guest.daemon.close()
   await use(third.address)
+  const back = await behindNat({ home: guest.home })
+  await crosses(owner, back)
   await eventually(async () => expect(await second.metric('clients')).toBe(0))
-  await crosses(guest, owner)
-  expect((await guest.cli('daemon_status')).relays).toEqual([{ address: third.address, status: 'connected' }])
+  await crosses(back, owner)
+  expect((await back.cli('daemon_status')).relays).toEqual([{ address: third.address, status: 'connected' }])
 })
 
 test('a room made before the relay was configured takes it, and so do its members', async () => {
@@ -181,6 +181,20 @@ test('a token travels in the link, keeps others out, and reaches no log or statu
     expect(text).toContain(relay.address)
     expect(text).not.toContain('sesame')
   }
+})
+
+test("linked devices sync private memory through a room's relay, with none configured", async () => {
+  const relay = await relayHere()
+  const [first, fresh] = await Promise.all([behindNat(), behindNat()])
+  const { room_id } = await first.call('room_create', { display_name: 'On another topic' })
+  await first.call('room_manage', { room_id, action: 'update', relays: [relay.address] })
+  const request = await fresh.cli('device_link')
+  const { code } = await first.cli('device_link', { code: request.code, confirm: true })
+  await fresh.cli('device_link', { code })
+  await fresh.daemon.close()
+  const second = await behindNat({ home: fresh.home })
+  await crosses(first, second)
+  await crosses(second, first)
 })
 
 test('doctor tells a relay from a daemon', async () => {

@@ -6,6 +6,7 @@ import type { Host } from '../../host/host.ts'
 import { localTime, oneLine, plural } from '../../host/text.ts'
 import { addressesOf } from '../../net/address-book.ts'
 import { isCircuit, isLoopback, withoutPeerId } from '../../net/listening.ts'
+import { FULL_MESH } from '../../net/neighbours.ts'
 import type { RelayState } from '../../net/network.ts'
 import type { Room } from '../../room/room.ts'
 import { hasKeeper, KEEPER_ADVICE, lastOverlap, NO_OVERLAP } from '../keeper/overlap.ts'
@@ -26,6 +27,7 @@ const warning = (code: string, cause: string, fix: string): Finding => ({ level:
 const milder = (finding: Finding): Finding => ({ ...finding, level: 'warning' })
 
 const SET_RELAY = '"roomd config set relay ADDRESS", then "roomd stop" and "roomd start"'
+const ADD_RELAY = `Start one with "roomd relay" on a server. On the owner's machine, run ${SET_RELAY}.`
 const NEW_ADDRESS =
   'Set it with "roomd config set relay", or for a whole room with "roomd room update --use-relay" on its owner\'s machine.'
 
@@ -62,8 +64,12 @@ function joiningFindings({ sync, network, rooms, settings }: Host, room: Room): 
   return [problem('no_member_online', 'No member of the room has been found.', fix)]
 }
 
-/** Why one device has no session with this one. */
-function peerFinding(host: Host, room: Room, { device_id, name, device_name, last_seen, failure }: ShownPeer): Finding {
+/** Why one device has no session with this one, unless a relay's finding says it all. */
+function peerFinding(
+  host: Host,
+  room: Room,
+  { device_id, name, device_name, last_seen, failure }: ShownPeer,
+): Finding | undefined {
   const device = device_id as DeviceId
   const who = `${oneLine(name, 64)} (${oneLine(device_name, 64)})`
   const seen = last_seen ? ` It was last seen ${localTime(last_seen)}.` : ''
@@ -82,15 +88,21 @@ function peerFinding(host: Host, room: Room, { device_id, name, device_name, las
     return problem('peer_offline', `${who} is not at the room's relay.${seen}`, fix)
   }
   const addresses = addressesOf(room, device)
-  const relayFix =
-    host.network.relays(room).length > 0 ? 'the relay must work' : "the room needs a relay on its owner's machine"
+  const hasRelay = host.network.relays(room).length > 0
   if (addresses.length === 0) {
-    const fix = `Unless it dials this machine, ${relayFix}.`
-    return problem('no_route', `${who} listens on no address, and no relay is in use.${seen}`, fix)
+    const cause = `${who} listens on no address, and the room has no relay.${seen}`
+    return hasRelay
+      ? undefined
+      : problem(
+          'no_route',
+          cause,
+          `Ask them to start their daemon. If it cannot dial this machine, the room needs a relay. ${ADD_RELAY}`,
+        )
   }
+  const otherwise = hasRelay ? 'mend the relay' : 'the room needs a relay'
   const where = addresses.some(isPublic)
     ? 'that its port is open'
-    : `that you are on the same ${addresses.every(isLoopback) ? 'machine' : 'network'}; if not, ${relayFix}`
+    : `that you are on the same ${addresses.every(isLoopback) ? 'machine' : 'network'}; if not, ${otherwise}`
   const cause = `${who} cannot be reached at ${oneLine(addresses[0] as string)}: ${failure ?? 'it has not answered'}.${seen}`
   return problem('peer_unreachable', cause, `Check that their daemon runs, and ${where}.`)
 }
@@ -99,7 +111,11 @@ function memberFindings(host: Host, room: Room): Finding[] {
   const { sync, network, sightings, identity, env } = host
   const peers = showPeers(host, room)
   const syncing = sync.peers(room).length > 0
-  const missing = peers.filter(({ path }) => path === null).map(peer => peerFinding(host, room, peer))
+  // In a large room, a device that was not dialled may well be syncing through others.
+  const sparse = syncing && peers.length > FULL_MESH
+  const missing = peers
+    .filter(({ path, failure }) => path === null && (failure || !sparse))
+    .flatMap(peer => peerFinding(host, room, peer) ?? [])
   const findings = syncing ? missing.map(milder) : missing
   const undelivered = sightings.undelivered(room, identity.device.id)
   if (!syncing && peers.length > 0 && undelivered > 0) {
@@ -110,9 +126,7 @@ function memberFindings(host: Host, room: Room): Finding[] {
   const reachable = [...network.addresses(), ...peers.flatMap(peer => addressesOf(room, peer.device_id as DeviceId))]
   if (network.relays(room).length === 0 && !reachable.some(isPublic) && !isClosed(room.charter)) {
     const cause = 'The room has no relay and no public address, so it cannot sync across networks.'
-    findings.push(
-      warning('no_relay', cause, `Start one with "roomd relay" on a server. On the owner's machine, run ${SET_RELAY}.`),
-    )
+    findings.push(warning('no_relay', cause, ADD_RELAY))
   }
   return findings
 }

@@ -59,6 +59,7 @@ export class RelayLink {
   #closed = false
   readonly #backoff: Backoff
   readonly #retry: Alarm
+  readonly #relist: Alarm
 
   constructor(
     private readonly relay: RelayAddress,
@@ -67,6 +68,7 @@ export class RelayLink {
     this.state = { address: relay.address, status: 'connecting' }
     this.#backoff = new Backoff(parts.env, LONGEST_RETRY)
     this.#retry = new Alarm(parts.env.clock, () => void this.#run())
+    this.#relist = new Alarm(parts.env.clock, () => this.#registerAgain())
     this.#retry.set(0)
   }
 
@@ -98,6 +100,7 @@ export class RelayLink {
 
   /** Tries now, whatever the back-off. With `afresh`, it gives up a try that began on a network which has gone. */
   hurry(afresh = false): void {
+    this.#registerAgain()
     if (this.#live) return
     this.state = { address: this.relay.address, status: 'connecting' }
     this.#backoff.reset()
@@ -108,6 +111,7 @@ export class RelayLink {
   close(): void {
     this.#closed = true
     this.#retry.clear()
+    this.#relist.clear()
     this.#trying?.abort()
   }
 
@@ -185,12 +189,19 @@ export class RelayLink {
     return undefined
   }
 
+  #registerAgain(): void {
+    if (!this.#live) return
+    for (const [key, meeting] of this.#live.meetings)
+      if (meeting.full) sendMessage(this.#live.stream, { t: 'register', key })
+  }
+
   #hear(message: Extract<FromRelay, { key: string }>): void {
     const meeting = this.#live?.meetings.get(message.key)
     if (!meeting) return
     if (message.t === 'members') Object.assign(meeting, { devices: new Set(message.devices), full: message.full })
     else if (message.t === 'left') meeting.devices?.delete(message.device)
     else if (meeting.devices && meeting.devices.size < MAX_DEVICES_A_KEY) meeting.devices.add(message.device)
+    if (meeting.full) this.#relist.set(RETRY_WHEN_REFUSED)
     this.parts.changed(meeting.room, message.t === 'arrived' ? message.device : undefined)
   }
 }

@@ -6,14 +6,14 @@ import type { Rooms } from '../../room/rooms.ts'
 import type { Finder, Search } from '../finder.ts'
 import type { RelayState } from '../network.ts'
 import { formatRelay, parseRelay, type RelayAddress } from '../relay-address.ts'
-import { relaysOf } from '../room-relays.ts'
 import { CIRCUIT_STREAMS, STOP_PROTOCOL } from './circuit-parts.ts'
 import { acceptCircuit, openCircuit } from './circuits.ts'
 import { RelayLink, type RelayLinkParts } from './relay-link.ts'
 
 export interface RelayPoolParts extends RelayLinkParts {
   rooms: Rooms
-  configured: readonly string[]
+  /** The relays that a room uses, and those at which this daemon only waits for stragglers. */
+  relaysOf(room: Room): { current: string[]; former: string[] }
 }
 
 const circuitThrough = ({ state }: RelayLink): string => `${state.address}/p2p-circuit`
@@ -21,7 +21,7 @@ const circuitThrough = ({ state }: RelayLink): string => `${state.address}/p2p-c
 /** A link to each relay that the configuration or a room names, for as long as one does. */
 export class RelayPool implements Finder {
   readonly #links = new Map<string, RelayLink>()
-  readonly #byRoom = new Map<Room, RelayLink[]>()
+  readonly #byRoom = new Map<Room, { current: RelayLink[]; all: RelayLink[] }>()
 
   constructor(private readonly parts: RelayPoolParts) {}
 
@@ -44,13 +44,13 @@ export class RelayPool implements Finder {
 
   /** Call it when the rooms, or the relays that they name, may have changed. */
   review(): void {
-    const { rooms, configured } = this.parts
+    const { rooms, relaysOf } = this.parts
     const served = new Map<RelayLink, RoomId[]>()
     this.#byRoom.clear()
     for (const room of rooms.all()) {
-      const relays = relaysOf(room, rooms.listing(room), configured).flatMap(text => parseRelay(text) ?? [])
-      const links = [...new Set(relays.map(relay => this.#linkTo(relay)))]
-      this.#byRoom.set(room, links)
+      const { current, former } = relaysOf(room)
+      const links = this.#linksTo([...current, ...former])
+      this.#byRoom.set(room, { current: this.#linksTo(current), all: links })
       for (const link of links) served.set(link, [...(served.get(link) ?? []), room.id])
     }
     for (const [name, link] of this.#links) {
@@ -69,7 +69,7 @@ export class RelayPool implements Finder {
   }
 
   found(room: Room): Contact[] {
-    return this.#of(room).flatMap(link =>
+    return (this.#byRoom.get(room)?.all ?? []).flatMap(link =>
       Array.from(link.meeting(room.id)?.devices ?? [], device => ({ device, addresses: [circuitThrough(link)] })),
     )
   }
@@ -94,7 +94,11 @@ export class RelayPool implements Finder {
   }
 
   #of(room: Room): RelayLink[] {
-    return this.#byRoom.get(room) ?? []
+    return this.#byRoom.get(room)?.current ?? []
+  }
+
+  #linksTo(texts: readonly string[]): RelayLink[] {
+    return [...new Set(texts.flatMap(text => parseRelay(text) ?? []).map(relay => this.#linkTo(relay)))]
   }
 
   #linkTo(relay: RelayAddress): RelayLink {

@@ -14,6 +14,7 @@ export const stockNode = ({ listen = [], services } = {}) =>
     transports: [webSockets(), circuitRelayTransport({ reservationCompletionTimeout: 60_000 })],
     connectionEncrypters: [noise()],
     streamMuxers: [yamux()],
+    connectionManager: { dialTimeout: 60_000, addressDialTimeout: 60_000 },
     connectionMonitor: { enabled: false },
     services: { identify: identify(), ...services },
   })
