@@ -5,6 +5,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js'
 import { ResourceUpdatedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { ERROR_CODES } from '../../src/base/errors.ts'
 import { buildManifest } from '../../src/daemon/describe.ts'
 import { createMcpServer } from '../../src/mcp/server.ts'
 import { TOOL_SETS } from '../../src/mcp/tool-sets.ts'
@@ -55,6 +56,13 @@ describe('what an agent is told', () => {
       room_manage: { readOnlyHint: false, destructiveHint: true },
     })
     expect(instructions.length).toBeLessThan(1000)
+  })
+
+  test('the skill names only tools, fields and errors that exist', () => {
+    const known = new Set([...snakeWords(JSON.stringify(manifest)), ...ERROR_CODES])
+    const named = snakeWords(fs.readFileSync('skills/roomd/SKILL.md', 'utf8'))
+    expect(named).toContain('room_briefing')
+    expect(named.filter(word => !known.has(word))).toEqual([])
   })
 })
 

@@ -14,12 +14,13 @@ const idOf = (room: Room, who: string): string => (authors.get(room.state, who) 
 
 export const roomUpdates = defineTool({
   name: 'room_updates',
-  description: "A room's activity, oldest first: the latest, or all after since.",
+  description:
+    "A room's activity (writes, reads, members, messages, requests, locks), oldest first: the latest, or all after since.",
   effect: 'read',
   input: z.object({
     room_id: roomId,
     participant_id: participantName.optional().describe('Only their timeline.'),
-    wait_seconds: waitSeconds,
+    wait_seconds: waitSeconds.describe('Block until there is an event.'),
     ...feedInput,
   }),
   output: z.object({ events: z.array(eventOutput), ...pageOutput }),
