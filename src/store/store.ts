@@ -101,8 +101,15 @@ export class Store {
 
   /** Rewrites the files that hold a prefix, so that what was deleted or overwritten there has left the disk. */
   async scrub(prefix: string): Promise<void> {
+    const end = prefix + LAST_KEY
+    const compact = async (to: string): Promise<void> =>
+      this.db.compactRange?.(prefix, to).catch(error => Promise.reject(storageFailed(error)))
     await this.ready()
-    await this.db.compactRange?.(prefix, prefix + LAST_KEY).catch(error => Promise.reject(storageFailed(error)))
+    // LevelDB turns its journal into a table with the old values still in it, and never rewrites the deepest level
+    // unless something above overlaps it. So first empty the journal, then put a deletion at each end of the range.
+    await compact(prefix)
+    await this.write([del(prefix), del(end)])
+    await compact(end)
   }
 
   /** Resolves once every earlier write has ended and the store takes writes. */

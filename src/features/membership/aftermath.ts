@@ -25,7 +25,7 @@ export class Aftermath {
     const { rooms } = this.host
     const behind = rooms
       .all()
-      .filter(room => rooms.listing(room).stage === 'member' && this.#seen.get(room) !== standingIn(room))
+      .filter(room => rooms.listing(room).stage === 'member' && !keepsAlike(this.#seen.get(room), standingIn(room)))
     return behind.length > 0 ? Promise.all(behind.map(room => this.chore.stir(room))) : undefined
   }
 
@@ -119,6 +119,11 @@ export class Aftermath {
 }
 
 const standingIn = (room: Room): Charter | null => (room.me ? room.charter : null)
+
+/** Whether nothing has happened in between that moves memory from a room to its person. */
+const keepsAlike = (then: Charter | null | undefined, now: Charter | null): boolean =>
+  then === now ||
+  Boolean(then && now && then.closes.length === now.closes.length && String(then.topics) === String(now.topics))
 
 const tellRevoked = (host: Host, room: Room): void =>
   tell(host, room, room.id, {

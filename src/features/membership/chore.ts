@@ -38,6 +38,7 @@ export class Chore {
       const alarm = new Alarm(host.env.clock, () => this.stir(room))
       this.#rooms.set(room, { alarm, stale: false, onNews: false, news: false })
       room.governed.on(() => this.stir(room))
+      this.stir(room)
     })
     host.rooms.relisted.on(room => this.stir(room))
     host.rooms.dropped.on(room => {

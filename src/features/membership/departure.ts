@@ -68,6 +68,8 @@ async function askAgain(host: Host, room: Room): Promise<void> {
 
 /** Takes a room off this machine, now that its person, or this device, is out of it. */
 export async function depart(host: Host, room: Room): Promise<Again> {
+  // A revoked device has no private memory to write to, and the room may hold the only copy of what it wrote.
+  if (!host.privateRoom.me) return undefined
   await takeBelongings(host, room)
   const notice = noticeOf(host, room)
   // Someone who leaves stays until another member has their word for it.

@@ -44,8 +44,13 @@ export const close = defineAction({
     const room = governedOpenRoom(call, room_id)
     if (!confirm) {
       const impact = impactOf(call.host, room)
+      const { not_synced: behind, open_work: open } = impact
+      const warnings = [
+        behind.length > 0 && ` Not synced: ${plural(behind.length, 'device')}, whose unsent writes would be void.`,
+        open.length > 0 && ` Still open: ${plural(open.length, 'piece')} of work.`,
+      ]
       throw unconfirmed(
-        `Closing "${oneLine(room.charter.name)}" makes it read-only for everyone. Writes that have not reached this machine would be void: ${plural(impact.not_synced.length, 'device')} not synced, and ${plural(impact.open_work.length, 'piece')} of work still open.`,
+        `Closing "${oneLine(room.charter.name)}" makes it read-only for everyone.${warnings.filter(Boolean).join('')}`,
         impact,
       )
     }

@@ -93,7 +93,7 @@ export const roomInfo = defineTool({
     sync: z.object({ digest: z.string(), entries: z.number(), undelivered: z.number(), peers: z.array(peerOutput) }),
   }),
   cli: {
-    commands: ['peers', 'room info'],
+    commands: ['peers', 'room info', 'member list'],
     summary: 'Show a room: its members, their agents and who is online',
     examples: ['peers --room Checkout'],
   },

@@ -77,6 +77,7 @@ export class Joiner {
   }
 
   #nextStep(room: Room): (() => Promise<void>) | undefined {
+    if (room.authority.charter?.deleted) return () => this.#giveUp(room, 'link_invalid')
     const sessions = this.host.sync.sessions(room)
     if (sessions.some(({ stream }) => stream)) {
       return room.me && sessions.some(session => this.#hasOwnLog(session)) ? () => this.#finish(room) : undefined

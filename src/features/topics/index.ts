@@ -14,6 +14,7 @@ const KEYS_IN_BRIEFING = 8
 
 function briefOnTopic({ state }: Room, path: string): string {
   const keys = [...keyIndexOf(state).keys(path)]
+  if (keys.length === 0) return 'Nothing has been written under it yet.'
   const lines = keys.slice(0, KEYS_IN_BRIEFING).map(key => {
     const value = memoryRows.get(state, subjectOf({ path, key }))?.heads[0]?.value ?? 'null'
     return `- ${oneLine(key, 60)}: ${oneLine(showValue(JSON.parse(value)), 120)}`
