@@ -164,6 +164,23 @@ describe('links', () => {
       expect((await read(owner, 'k')).value).toBe(1)
     },
   )
+
+  test('DURABLE: a viewer whose better link is revoked unheard is a viewer again, and keeps what it wrote', async () => {
+    const { world, members, manage, info } = await setUp(['owner'])
+    const [owner, v] = [members[0], await world.device('v')]
+    await v.call('room_join', { room: (await manage(owner, 'create_link', { role: 'viewer' })).link })
+    const { link, link_id } = await manage(owner, 'create_link')
+    await world.advance(1000)
+    world.partition([v])
+    await v.call('room_join', { room: link })
+    await write(v, 'k', 'mine')
+    await manage(owner, 'revoke_link', { link_id })
+    world.heal()
+    await world.settle()
+    expect(await read(v, 'k')).toMatchObject({ value: 'mine', room_id: null })
+    expect(await inboxOf(v)).toMatchObject([{ about: 'voided' }])
+    expect((await info(owner)).access_requests).toMatchObject([{ name: 'person-v', wants: 'write' }])
+  })
 })
 
 describe('access requests', () => {

@@ -65,6 +65,13 @@ export class Aftermath {
     const mine = 'person' in act.body && act.body.person === host.identity.person
     const name = oneLine(room.charter.name)
     const say = (about: string, text: string): void => tell(host, room, act.entry.id, { about, text })
+    // Someone who is a member by another right can still lose a join, and with it what they wrote under that.
+    const disowns =
+      'links' in act.body &&
+      room.roster.seats.some(
+        seat => seat.device === host.identity.device.id && room.authority.disowned(seat) === act.entry,
+      )
+    if (disowns && !mine && act.kind !== 'auth.close') return since => keepVoided(host, room, since)
     switch (act.kind) {
       case 'auth.grant':
         return mine ? () => say('role', `You are now a ${act.body.role} in the room "${name}".`) : undefined
@@ -109,7 +116,9 @@ export class Aftermath {
   /** The cut names the room's last entries, so the snapshot waits until they are all here. */
   async #takeSnapshot(room: Room, { entry, body }: ActOf<'auth.close'>, since: number): Promise<unknown> {
     const { host } = this
-    for (const tip of body.cut) if (!(await room.ledger.logs.locate(tip))) return 'not yet'
+    for (const tip of body.cut) {
+      if (!(await room.ledger.logs.locate(tip))) return keepVoided(host, room, since).then(() => 'not yet')
+    }
     await room.write([])
     await keepMemory(host, room, { snapshotOf: room.charter.topics, since })
     await keepVoided(host, room, since)

@@ -1,9 +1,10 @@
 import { html } from 'hono/html'
 import { isClosed } from '../../authority/charter.ts'
-import { isoTime } from '../../base/clock.ts'
+import { isoTime, LAST_MOMENT } from '../../base/clock.ts'
 import { compareText } from '../../base/ids.ts'
 import type { Call } from '../../host/call.ts'
 import { showAuthor } from '../../host/participants.ts'
+import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import { messageKind, messageRows } from '../discussion/messages.ts'
 import { subjectOf } from '../memory/address.ts'
@@ -30,8 +31,25 @@ dt { opacity: .7 }
 dd { margin: 0 }
 </style>`
 
-/** These have a section of their own. */
-const SHOWN_ABOVE = new Set([memoryKind.name, messageKind.name, editKind.name])
+/** These have a section of their own, or only say who looked at what. */
+const NOT_IN_RECORD = new Set([memoryKind.name, messageKind.name, editKind.name, 'read', 'briefed'])
+const TITLES: Readonly<Record<string, string>> = {
+  'auth.room': 'Room created',
+  'auth.update': 'Settings changed',
+  'auth.grant': 'Role granted',
+  'auth.link': 'Link made',
+  'auth.revoke': 'Link revoked',
+  'auth.cut': 'Member demoted or removed',
+  'auth.cut_device': 'Device removed',
+  'auth.decline': 'Request declined',
+  'auth.add_topic': 'Topic added',
+  'auth.remove_topic': 'Topic removed',
+  'auth.term': 'Steward named',
+  'auth.close': 'Room closed',
+  seat: 'Device admitted',
+  agent: 'Agent joined or left',
+  knock: 'Caller at the door',
+}
 /** Keys, proofs and cuts, which say nothing to a reader. */
 const MACHINERY = new Set(['certificate', 'proof', 'signature', 'key', 'link', 'links', 'cut', 'requests'])
 
@@ -74,21 +92,30 @@ function* notes({ state }: Room): Generator<string> {
   for (const { name } of notesIn(state)) yield article(name, '', noteOf(state, name).text)
 }
 
+function fieldText(name: string, value: unknown, names: ReadonlyMap<string, string>): string {
+  const isMoment = name === 'expires' && typeof value === 'number' && value >= 0 && value <= LAST_MOMENT
+  return isMoment ? when(isoTime(value)) : (names.get(plain(value)) ?? plain(value))
+}
+
 function event({ kind, at, author, body }: Line, names: ReadonlyMap<string, string>): string {
   const fields = Object.entries(body ?? {})
     .filter(
       ([name, value]) => !MACHINERY.has(name) && value !== null && plain(value ?? '').replace(/[[\]{}]/g, '') !== '',
     )
-    .map(([name, value]) => html`<dt>${name}</dt><dd>${names.get(plain(value)) ?? plain(value)}</dd>`)
-  const title = kind.replace(/^auth\./, '').replace(/[._]/g, ' ')
+    .map(([name, value]) => html`<dt>${name}</dt><dd>${fieldText(name, value, names)}</dd>`)
+  const title = TITLES[kind] ?? kind.replace(/[._]/g, ' ').replace(/^./, first => first.toUpperCase())
   return text(
     html`<article><b>${title}</b> <small><bdi>${author.name}</bdi>, ${when(at)}</small><dl>${fields}</dl></article>`,
   )
 }
 
 async function* record(room: Room): AsyncGenerator<string> {
-  const names = room.roster.names()
-  for await (const line of linesOf(room)) if (!SHOWN_ABOVE.has(line.kind)) yield event(line, names)
+  const names = new Map<string, string>([
+    ...room.roster.names(),
+    ...room.roster.seats.map(({ device, deviceName }) => [device, deviceName] as const),
+    ...authors.rows(room.state).map(({ id }) => [id, showAuthor(room, id).name] as const),
+  ])
+  for await (const line of linesOf(room)) if (!NOT_IN_RECORD.has(line.kind)) yield event(line, names)
 }
 
 /** A room as one page that needs nothing else. */
