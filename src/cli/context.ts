@@ -1,7 +1,6 @@
 import type { Command } from 'commander'
-import { RESIDENT_VARIABLE } from '../harness/residents/presets.ts'
 import type { Client } from '../local/client.ts'
-import { resolveHome } from '../local/home.ts'
+import { RESIDENT_VARIABLE, resolveHome } from '../local/home.ts'
 import { connectOrStart } from '../local/launch.ts'
 import type { Manifest } from '../local/manifest.ts'
 import type { Hello } from '../local/protocol.ts'

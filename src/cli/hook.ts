@@ -12,9 +12,9 @@ import {
   parseHookInput,
 } from '../harness/hooks/dialects.ts'
 import { isRunning, nameOfWindow } from '../harness/hooks/window.ts'
-import { RESIDENT_VARIABLE } from '../harness/residents/presets.ts'
 import { identityPath } from '../identity/identity-file.ts'
 import { Client, isDaemonGone } from '../local/client.ts'
+import { RESIDENT_VARIABLE } from '../local/home.ts'
 import type { Context } from './context.ts'
 import { fromRoot, tiedRoom } from './lock/repository.ts'
 import { print, warn } from './output.ts'

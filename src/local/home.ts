@@ -26,3 +26,6 @@ export function readCard(home: string): DaemonCard | undefined {
     return undefined
   }
 }
+
+/** Set for a resident's program, so that whatever it runs of roomd acts under the resident's name. */
+export const RESIDENT_VARIABLE = 'ROOMD_RESIDENT'

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { type ErrorData, RoomdError } from '../base/errors.ts'
 import { compareVersions, VERSION } from '../base/version.ts'
 import { Client } from './client.ts'
-import { logPath } from './home.ts'
+import { logPath, RESIDENT_VARIABLE } from './home.ts'
 import type { Hello } from './protocol.ts'
 
 const START_WITHIN = 60_000
@@ -48,6 +48,14 @@ export async function connectOrStart(home: string, hello: Omit<Hello, 'token'>):
   for (let look = 0; Date.now() < deadline; look++) {
     const client = await Client.connect(home, hello)
     if (client && compareVersions(client.card.version, VERSION) >= 0) return client
+    // A daemon started from here would have the resident's environment, and none of its operator's settings.
+    if (process.env[RESIDENT_VARIABLE]) {
+      if (client) return client
+      throw new RoomdError(
+        'invalid_state',
+        'The daemon has stopped, and a resident agent cannot start it. End your turn.',
+      )
+    }
     await client?.stopDaemon()
     if (client || look % LOOKS_BETWEEN_STARTS === 0) {
       const failure = await spawnDaemon(home)

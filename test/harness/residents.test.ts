@@ -57,6 +57,14 @@ describe('a resident agent', () => {
     expect(first).toContain('<briefing')
     expect(first).not.toContain('for my eyes')
 
+    for (const file of ['notes.txt', '.netrc']) fs.writeFileSync(path.join(cwd, file), file)
+    expect(await tool('attach', { room_id, path: 'notes.txt' })).toHaveProperty('attachment_id')
+    const hidden = tool('attach', { room_id, path: '.netrc' })
+    await operate('agent_deny', { approval_id: (await house.approval()).approval_id })
+    expect(await hidden).toMatchObject({ error: { code: 'owner_only' } })
+    const elsewhere = operator.cli('create', '--name', 'Bot')
+    await expect(elsewhere).rejects.toThrow('is a resident agent')
+
     expect((await operate('agent_logs')).lines.join('\n')).toContain('denied: edit notes.txt')
     await operate('agent_stop', { agent: 'Bot' })
     expect((await operate('agent_list')).agents).toEqual([])
@@ -83,12 +91,21 @@ describe('a resident agent', () => {
     const cut = house.ask('Bot', 'hang')
     await house.hanging('Bot')
     await house.operator.stop('SIGKILL')
+    const orphan = await house.operator.run(['rooms'], { env: { ...house.operator.env, ROOMD_RESIDENT: 'Bot' } })
+    expect(orphan.stderr).toContain('cannot start it')
     await house.send('Bot', 'sent while it was away')
     await house.operator.start()
     expect((await cut).text).toContain('its daemon stopped')
     expect((await house.next()).text).toBe('You said: sent while it was away')
     expect(house.prompts('Bot')).toHaveLength(4)
     expect(await notices(house)).toHaveLength(2)
+
+    const operate = await personOf(house.operator)
+    await house.sender.call('room_manage', { room_id: house.room_id, action: 'close', confirm: true })
+    await eventually(async () => {
+      const { items } = await operate('inbox')
+      expect(items.map(({ text }) => text)).toContainEqual(expect.stringContaining('Bot is no longer resident'))
+    })
   })
 
   test('ends a loop of three on two machines, and says so once', async () => {

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { Option } from 'commander'
 import { CLIENTS, type ClientName } from '../../harness/hooks/clients.ts'
-import { RESIDENT_VARIABLE } from '../../harness/residents/presets.ts'
+import { RESIDENT_VARIABLE } from '../../local/home.ts'
 import { TOOL_SETS, type ToolSet } from '../../mcp/tool-sets.ts'
 import type { CommandDefinition } from '../context.ts'
 

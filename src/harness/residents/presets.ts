@@ -83,6 +83,3 @@ export const PERMISSIONS = ['read-only', 'edit', 'all'] as const
 export type Permissions = (typeof PERMISSIONS)[number]
 
 export const DEFAULT_BUDGETS = { turns_per_hour: 30, idle_seconds: 600, max_chain: 6 }
-
-/** Set for a resident's program, so that whatever it runs of roomd acts under the resident's name. */
-export const RESIDENT_VARIABLE = 'ROOMD_RESIDENT'

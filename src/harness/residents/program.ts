@@ -1,8 +1,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { RoomdError } from '../../base/errors.ts'
+import { RESIDENT_VARIABLE } from '../../local/home.ts'
 import type { Policy, PolicyInput } from './policy.ts'
-import { PRESET_NAMES, PRESETS, type Preset, RESIDENT_VARIABLE } from './presets.ts'
+import { PRESET_NAMES, PRESETS, type Preset } from './presets.ts'
 
 /** What any program needs to find its user's files and the network. */
 const INHERITED = [

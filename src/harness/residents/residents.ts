@@ -77,10 +77,22 @@ export class Residents {
     const { host } = this
     for (const resident of this.all().filter(resident => resident.room === room)) {
       const { stage } = host.rooms.listing(room)
-      const over = stage === 'ended' || (stage === 'member' && (!room.me || isClosed(room.charter)))
-      if (over) host.background('stopping a resident', () => this.remove(resident.policy.agent))
+      const over =
+        stage === 'ended' || (stage === 'member' && (!room.me || room.me.role === 'viewer' || isClosed(room.charter)))
+      if (over) host.background('stopping a resident', () => this.#retire(resident))
       else resident.wake()
     }
+  }
+
+  #retire(resident: Resident): Promise<void> {
+    const { inbox, identity, env } = this.host
+    const { agent, room } = resident.policy
+    return this.#changes.take(async () => {
+      if (this.get(agent) !== resident) return
+      await this.#remove(agent)
+      const text = `${agent} is no longer resident, because you can no longer write in its room.`
+      inbox.deliver(identity.name, { id: `${agent} ${env.clock.now()}`, kind: 'notice', room, data: { text } })
+    })
   }
 
   #hold(room: Room, policy: Policy): Resident {

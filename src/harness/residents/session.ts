@@ -8,10 +8,10 @@ import { type Clock, MINUTE, SECOND } from '../../base/clock.ts'
 import { codeOf, messageOf } from '../../base/errors.ts'
 import { VERSION } from '../../base/version.ts'
 import { oneLine } from '../../host/text.ts'
+import { RESIDENT_VARIABLE } from '../../local/home.ts'
 import { programPath } from '../../local/launch.ts'
 import { SERVER_NAME } from './permissions.ts'
 import type { Policy } from './policy.ts'
-import { RESIDENT_VARIABLE } from './presets.ts'
 import { environmentOf, presetOf } from './program.ts'
 
 const OPEN_WITHIN = 2 * MINUTE
