@@ -45,6 +45,7 @@ export class Inbox {
   readonly #items = new Map<string, Item[]>()
   /** Not yet on disk, by the key of their `offered` record. */
   readonly #arriving = new Map<string, Item>()
+  readonly #writes = new Set<Promise<unknown>>()
   readonly #stored: Records<Item>
   readonly #offered: Records<true>
   readonly #counter: Records<number>
@@ -80,6 +81,11 @@ export class Inbox {
       if (author?.agent && author.device === this.host.identity.device.id)
         this.deliver(author.agent, { ...delivery, room: room.id })
     }
+  }
+
+  /** Waits for the items that are on their way to disk, so that whoever has seen an entry in a room finds its item too. */
+  async caughtUp(): Promise<void> {
+    await Promise.all(this.#writes)
   }
 
   /** Oldest first, without those that no longer apply. */
@@ -145,7 +151,7 @@ export class Inbox {
       this.#offered.change(key, true),
       this.#counter.change('last', item.number),
     ]
-    this.host.store.write(changes).then(
+    const write = this.host.store.write(changes).then(
       () => {
         if (!this.#arriving.delete(key)) return
         this.#list(item)
@@ -153,6 +159,8 @@ export class Inbox {
       },
       () => this.host.stopping.aborted || this.#retry.set(RETRY_AFTER),
     )
+    this.#writes.add(write)
+    void write.finally(() => this.#writes.delete(write))
   }
 
   #list(item: Item): void {

@@ -50,6 +50,17 @@ describe('discussion', () => {
     expect(await texts(b, room_id)).toHaveLength(1)
   })
 
+  test('a message that the room shows is in the inbox too, however slow the disk', async () => {
+    const world = new World()
+    const { room_id, members } = await world.team(['a', 'b'])
+    const [a, b] = members
+    b.beforeWrite = changes => changes.some(({ key }) => key.startsWith('inbox/')) && world.advance(5000)
+    await a.call('send_text', { room_id, text: 'For you.', addressed_to: ['b'] })
+    await world.advance(100)
+    expect(await texts(b, room_id)).toEqual(['For you.'])
+    expect((await b.call('inbox')).items).toMatchObject([{ text: 'For you.' }])
+  })
+
   test('what a message names must exist', async () => {
     const { room_id, members } = await new World().team(['a'])
     for (const wrong of [{ reply_to: 'none' }, { addressed_to: ['nobody'] }, { attachments: ['none'] }])

@@ -16,6 +16,7 @@ const MOST_TOKENS = 15_000
 
 /** For a join. Only the first tells the room, so that joining again changes nothing in it. */
 export async function briefOn(call: Call, room: Room): Promise<string> {
+  await call.host.inbox.caughtUp()
   const briefing = compose(call, { room }, DEFAULT_TOKENS)
   await Promise.all([
     saveBriefing(call, { room }, briefing),
@@ -53,6 +54,7 @@ export const roomBriefing = defineTool({
     examples: ['briefing --room Checkout', 'briefing --path shop --max-tokens 500 --no-save'],
   },
   async run(call, { room_id, entity_path: path, max_tokens = DEFAULT_TOKENS, save: saving = true }) {
+    await call.host.inbox.caughtUp()
     const scope = { room: roomFor(call, room_id, path), path }
     const briefing = await whenBuilt(
       call,

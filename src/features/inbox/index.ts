@@ -48,6 +48,7 @@ const inboxTool = defineTool({
     const acknowledged = numericCursor(ack) ?? 0
     const after = Math.max(numericCursor(cursor) ?? 0, acknowledged)
     if (after > inbox.last) throw badCursor()
+    await inbox.caughtUp()
     await inbox.acknowledge(call.agent, acknowledged)
     const waiting = (): Generator<ShownItem> => inbox.shown(call.agent, { after })
     await call.wait(() => !waiting().next().done, [inbox.delivered], wait_seconds)
