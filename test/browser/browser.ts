@@ -1,5 +1,6 @@
 import { chromium } from 'playwright-core'
 import { expect, onTestFinished } from 'vitest'
+import { personOf } from '../harness/household.ts'
 import { machine } from '../support/processes.ts'
 
 export const launch = () =>
@@ -15,8 +16,8 @@ export const launch = () =>
   })
 
 /** A daemon and its signed-in dashboard. The test fails if the page throws, breaks its policy or asks another address. */
-export async function dashboard(browser, name) {
-  const daemon = await machine({ env: { ROOMD_PERSON_NAME: name } }).start()
+export async function dashboard(browser, name, running) {
+  const daemon = running ?? (await machine({ env: { ROOMD_PERSON_NAME: name } }).start())
   const { url } = await daemon.cli('ui')
   const { origin } = new URL(url)
   const context = await browser.newContext()
@@ -46,7 +47,7 @@ export async function dashboard(browser, name) {
     page,
     url,
     origin,
-    call: (tool, args, ...flags) => daemon.cli('call', tool, JSON.stringify(args), ...flags),
+    call: await personOf(daemon),
     open: view => page.getByRole('navigation').getByRole('link', { name: view }).click(),
     press: (name, within = page) => within.getByRole('button', { name, exact: true }).click(),
     dialog: () => page.getByRole('dialog').last(),

@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { household } from '../harness/household.ts'
 import { eventually } from '../support/processes.ts'
 import { dashboard, launch, pair } from './browser.ts'
 
@@ -17,7 +18,7 @@ test('create, join, a live mention, and unread counts', async () => {
   await a.page.getByRole('checkbox', { name: 'shop/checkout' }).check()
   await a.press('Create')
   await a.press('Create and share')
-  const link = await a.page.getByLabel('The link').inputValue()
+  const link = await a.page.getByLabel('The link', { exact: true }).inputValue()
   await a.press('Done')
 
   await b.press('Join with a link')
@@ -122,10 +123,8 @@ test('hostile names and Markdown stay text, and fetch nothing', async () => {
   const isInert = async () => {
     await main.locator('strong', { hasText: 'the end' }).waitFor()
     expect(await main.locator('img, script, iframe, style, [onclick], [onerror]').count()).toBe(0)
-    expect(await main.locator('.markdown a').evaluateAll(links => links.map(({ href }) => href))).toEqual([
-      elsewhere,
-      elsewhere,
-    ])
+    const hrefs = await main.locator('.markdown a').evaluateAll(links => links.map(({ href }) => href))
+    expect(new Set(hrefs)).toEqual(new Set([elsewhere]))
     expect(await main.textContent()).toContain('<script>alert(1)</script>')
   }
   await a.open('Discussion')
@@ -159,4 +158,15 @@ test('a viewer asks to write; the owner sees each impact, approves, and closes',
   await stranger.goto(a.url)
   await stranger.getByText('Sign in from your terminal').waitFor()
   await stranger.close()
+})
+
+test("the operator answers a resident's permission request, and the resident cannot", async () => {
+  const house = await household()
+  await house.settle('Bot')
+  const operator = await dashboard(browser, 'operator', house.operator)
+  const asked = house.ask('Bot', 'edit notes.txt')
+  await operator.sees('wants to use')
+  await expect(house.operator.cli('ui', '--name', 'Bot')).rejects.toMatchObject({ code: 'owner_only' })
+  await operator.press('Allow once')
+  expect((await asked).text).toBe('allow_once')
 })

@@ -170,6 +170,8 @@ describe('notes', () => {
     expect(whole.replace(/INSIDE | INSIDE/, '')).toBe('Keep this. End. More.')
     expect(await text(c)).toBe(whole)
     expect(noteOf(c.room(room_id).state, 'plan').epoch).not.toBe(before)
+    const { entries } = await b.call('memory_search', { entity_path: 'voided' })
+    expect(entries.map(({ value }) => value)).toContainEqual({ note: 'plan', added: ' Uncited.' })
     await edit(c, { append: ' Last.' })
     await world.settle()
     expect(await text(a)).toBe(`${whole} Last.`)

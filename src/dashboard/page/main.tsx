@@ -8,5 +8,9 @@ import { render } from 'preact'
 import { connect } from './data/pulse.ts'
 import { App } from './shell/app.tsx'
 
+// A file dropped beside its target would otherwise replace the page.
+for (const type of ['dragover', 'drop'] as const)
+  addEventListener(type, event => event.dataTransfer?.types.includes('Files') && event.preventDefault())
+
 connect()
 render(<App />, document.getElementById('app') as HTMLElement)

@@ -34,7 +34,13 @@ export interface Listener {
 export class Connection {
   refused = false
 
-  constructor(private readonly socket: WebSocket) {}
+  readonly #cancels: Cancel[] = []
+
+  constructor(private readonly socket: WebSocket) {
+    socket.once('close', () => {
+      for (const cancel of this.#cancels) cancel()
+    })
+  }
 
   listen(listener: Listener): void {
     this.socket.on('message', data =>
@@ -45,7 +51,7 @@ export class Connection {
   }
 
   onClose(...cancels: Cancel[]): void {
-    for (const cancel of cancels) this.socket.once('close', cancel)
+    this.#cancels.push(...cancels)
   }
 
   /** Runs a step, and turns its failure into the connection's end. */

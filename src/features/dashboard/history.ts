@@ -4,7 +4,6 @@ import { roomId } from '../../host/fields.ts'
 import { defineLocal } from '../../host/operation.ts'
 import { take } from '../../host/paging.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
-import { oneLine } from '../../host/text.ts'
 import { feed } from '../../room/feed.ts'
 import type { Room } from '../../room/room.ts'
 import type { Series } from '../../state/series.ts'
@@ -14,6 +13,7 @@ import { discussion, messageOutput, messageRows, showMessage } from '../discussi
 import { type List, seenIn } from './visits.ts'
 
 const PAGE = 60
+const EXCERPT_CHARS = 400
 
 const input = z.object({ room_id: roomId, before: z.int().min(0).optional(), after: z.int().min(0).optional() })
 const position = z.number()
@@ -38,7 +38,7 @@ function latest<Item, Shown>(
 
 function excerptOf(room: Room, id: unknown): { author: z.infer<typeof authorOutput>; text: string } | undefined {
   const message = typeof id === 'string' ? messageRows.get(room.state, id) : undefined
-  return message?.body && { author: showAuthor(room, message.author), text: oneLine(message.body.text) }
+  return message?.body && { author: showAuthor(room, message.author), text: message.body.text.slice(0, EXCERPT_CHARS) }
 }
 
 export const activityHistory = defineLocal({

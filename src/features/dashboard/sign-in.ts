@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { MINUTE } from '../../base/clock.ts'
+import { RoomdError } from '../../base/errors.ts'
 import { toHex } from '../../base/ids.ts'
 import { roomId } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
@@ -29,6 +30,8 @@ export const dashboardUrl = defineLocal({
   output: z.object({ url: z.string() }),
   run(call, { room_id }) {
     const { host } = call
+    // In the dashboard it could approve its own permission requests.
+    if (call.confinedTo) throw new RoomdError('owner_only', "Only this machine's operator can open the dashboard.")
     const place = room_id === undefined ? '' : `room/${call.findRoom(room_id).id}`
     const ticket = toHex(host.env.random(16))
     liveTickets(host).set(ticket, host.env.clock.now() + TICKET_LIFE)

@@ -8,6 +8,7 @@ import { type Address, addressOf, isSubject, subjectOf } from '../memory/address
 import { sharingRoom } from '../memory/bindings.ts'
 import { type Copy, copyInto, type KeyCopies, sourceName } from '../memory/copy.ts'
 import { type MemoryBody, memoryKind } from '../memory/versions.ts'
+import { editKind, readableEdit } from '../notes/edits.ts'
 import { bytesAsText } from '../record/lines.ts'
 
 /** Within the limit on a value, even where each character takes four bytes. */
@@ -46,7 +47,7 @@ function keepsakesOf(host: Host, room: Room, entry: Entry): [Address, MemoryBody
   if (body === undefined) return []
   const apart = { path: `voided/${shortId(room.id)}`, key: `${entry.kind}-${shortId(entry.id)}` }
   if (kind !== memoryKind) {
-    return valuesOf(body).map((value, part) => [
+    return valuesOf(kind === editKind ? readableEdit(entry) : body).map((value, part) => [
       part === 0 ? apart : { ...apart, key: `${apart.key}-${part + 1}` },
       { value },
     ])

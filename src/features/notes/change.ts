@@ -32,6 +32,8 @@ export interface Change {
 
 export const endOf = ({ clock, length }: Range): number => clock + length
 
+export const insertedBy = ({ insertions }: Change): string => insertions.map(({ text = '' }) => text).join('')
+
 const isRange = (range: Range): boolean =>
   Number.isSafeInteger(range.client) && range.length > 0 && endOf(range) < MAX_CLOCK
 

@@ -2,12 +2,12 @@ import { z } from 'zod'
 import { MINUTE } from '../../base/clock.ts'
 import { anyBytes, compareText, type EntryId } from '../../base/ids.ts'
 import { line } from '../../host/fields.ts'
-import { type Ref, refOf } from '../../log/entry.ts'
+import { type Entry, type Ref, readBody, refOf } from '../../log/entry.ts'
 import { recordEvent } from '../../room/feed.ts'
 import { type Admitted, defineKind } from '../../room/kind.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
-import { MAX_PARTS, readChange } from './change.ts'
+import { insertedBy, MAX_PARTS, readChange } from './change.ts'
 
 export const MAX_NAME = 128
 export const noteName = line(MAX_NAME)
@@ -101,6 +101,13 @@ export const editKind = defineKind({
     if (isName(subject)) editsOf(subject).voided.set(state, id, editOf(state, hidden, hidden.body?.update))
   },
 })
+
+/** What an edit added, for its author to read once it is void. */
+export function readableEdit(entry: Entry): { note: string; added: string } {
+  const update = readBody(entry, editBody)?.update
+  const change = update && readChange(update)
+  return { note: entry.subject, added: change ? insertedBy(change) : '' }
+}
 
 /** The notes of a room, the one edited last first. */
 export const notesIn = (state: State): { name: string; edits: number; last: Head }[] =>

@@ -5,13 +5,11 @@ import { KIB } from '../../host/fields.ts'
 import { MAX_CITATIONS, refOf } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 import { assertUnlocked } from '../locks/guard.ts'
-import { type Change, inSteps, placeable, readChange, TEXT, undeleted, writeChange } from './change.ts'
+import { type Change, inSteps, insertedBy, placeable, readChange, TEXT, undeleted, writeChange } from './change.ts'
 import { editKind, noteRows } from './edits.ts'
 import { type Note, noteOf } from './note.ts'
 
 export const MAX_NOTE_BYTES = 2 * KIB * KIB
-
-export const insertedBy = ({ insertions }: Change): string => insertions.map(({ text = '' }) => text).join('')
 
 const isEmpty = ({ insertions, deletions }: Change): boolean => insertions.length + deletions.length === 0
 

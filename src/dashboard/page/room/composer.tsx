@@ -4,6 +4,7 @@ import { type Author, call, type Input, upload } from '../data/api.ts'
 import { type Info, useRoom } from '../data/room.ts'
 import { Button, chooseFiles } from '../ui/controls.tsx'
 import { Icon } from '../ui/icon.tsx'
+import { excerptOf } from '../ui/markdown.tsx'
 import { Name, Notice } from '../ui/parts.tsx'
 import type { Message } from './discussion.tsx'
 
@@ -102,7 +103,7 @@ export function Composer({ reply, onDone, onSent }: { reply?: Message; onDone():
         {reply && (
           <div class="replying">
             <p class="quoted line grow">
-              <Icon name="reply" /> <Name of={reply.author} /> {reply.text.slice(0, 200)}
+              <Icon name="reply" /> <Name of={reply.author} /> {excerptOf(reply.text)}
             </p>
             <Button kind="quiet" icon="close" label="Do not reply" onClick={onDone} />
           </div>

@@ -5,7 +5,7 @@ import { useHistory } from '../data/history.ts'
 import { useRoom } from '../data/room.ts'
 import { Button } from '../ui/controls.tsx'
 import { Icon } from '../ui/icon.tsx'
-import { Markdown } from '../ui/markdown.tsx'
+import { excerptOf, Markdown } from '../ui/markdown.tsx'
 import { Avatar, Badge, Empty, Loaded, Name, Time } from '../ui/parts.tsx'
 import { namesOf } from '../ui/words.ts'
 import { Attachments } from './attachments.tsx'
@@ -34,7 +34,7 @@ function Post({ message, onReply }: { message: Message; onReply?(message: Messag
           </header>
           {parent && (
             <p class="quoted line">
-              <Icon name="reply" /> <Name of={parent.author} /> {parent.text}
+              <Icon name="reply" /> <Name of={parent.author} /> {excerptOf(parent.text)}
             </p>
           )}
           {message.purged ? <p class="muted">This message was purged.</p> : <Markdown text={message.text} />}

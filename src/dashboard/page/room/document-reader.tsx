@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { download, upload } from '../data/api.ts'
-import { useQuery } from '../data/query.ts'
+import { useEvery, useQuery } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
 import { go } from '../data/route.ts'
 import { Button, chooseFiles } from '../ui/controls.tsx'
@@ -13,6 +13,7 @@ export function DocumentReader({ document_id, start }: { document_id: string; st
   const { room_id, info, owner, writable, href } = useRoom()
   const pager = usePager()
   const query = useQuery('document_read', { room_id, document_id, cursor: pager.cursor ?? start })
+  useEvery(query.data?.status === 'pending' && 1500, query.refresh)
   const replace = async ([file]: File[]): Promise<void> => {
     if (file)
       go(href('documents', (await upload('document_add', file, { room_id, replaces: document_id })).document_id))

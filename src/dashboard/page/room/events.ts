@@ -1,5 +1,6 @@
 import type { Result } from '../data/api.ts'
 import type { IconName } from '../ui/icon.tsx'
+import { excerptOf } from '../ui/markdown.tsx'
 import { spaced, textOf } from '../ui/words.ts'
 
 export type RoomEvent = Result<'dashboard_activity'>['items'][number]
@@ -104,7 +105,7 @@ export function tell(event: RoomEvent): Told {
     icon,
     did: DID[event.kind] ?? `· ${spaced(event.kind)}`,
     subject: firstOf(event, SUBJECTS),
-    detail: firstOf(event, DETAILS),
+    detail: excerptOf(firstOf(event, DETAILS) ?? ''),
     state: firstOf(event, STATES),
     place: within.every(word => typeof word === 'string') ? [view, ...within] : [view],
   }

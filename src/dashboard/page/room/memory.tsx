@@ -6,7 +6,7 @@ import { useRoom } from '../data/room.ts'
 import { go } from '../data/route.ts'
 import { Button, Field, SearchBox } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
-import { Value } from '../ui/markdown.tsx'
+import { excerptOf, Value } from '../ui/markdown.tsx'
 import { usePager } from '../ui/pager.tsx'
 import { Badge, Card, type Children, Choice, Empty, Loaded, Name, Notice, Split, Time } from '../ui/parts.tsx'
 import { count, textOf } from '../ui/words.ts'
@@ -201,7 +201,9 @@ export function Memory({ within: [path, key] }: { within: string[] }): JSX.Eleme
                   <p class="line">
                     <bdi class="name">{entry.key}</bdi> {entry.conflicts && <Badge status="conflict" />}
                   </p>
-                  <p class="clamp muted">{textOf(entry.value).slice(0, 200)}</p>
+                  <p class="clamp muted">
+                    {typeof entry.value === 'string' ? excerptOf(entry.value) : textOf(entry.value).slice(0, 200)}
+                  </p>
                 </Choice>
               ))}
               {entries.length === 0 && (

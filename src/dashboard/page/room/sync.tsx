@@ -72,7 +72,7 @@ export function SyncPicture(): JSX.Element {
         {peers.length > 0 && undelivered > 0 ? (
           <span class="warn">{count(undelivered, 'change')} saved here, and not yet on any other machine.</span>
         ) : (
-          `${count(entries, 'entry', 'entries')}${peers.length > 0 ? ', nothing undelivered' : ''}.`
+          `${count(entries, 'entry', 'entries')}${peers.length > 0 ? '. Yours are delivered' : ''}.`
         )}
       </figcaption>
     </figure>

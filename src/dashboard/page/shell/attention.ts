@@ -3,6 +3,7 @@ import type { Author, Result } from '../data/api.ts'
 import { pulse } from '../data/pulse.ts'
 import { useQuery } from '../data/query.ts'
 import { go, hrefOf } from '../data/route.ts'
+import { excerptOf } from '../ui/markdown.tsx'
 import { toast } from '../ui/toasts.tsx'
 import { spaced } from '../ui/words.ts'
 
@@ -19,15 +20,15 @@ export const roomNameOf = (id: string | null): string | undefined =>
   pulse.value.rooms.find(({ room_id }) => room_id === id)?.name
 
 /** By kind of item: what its author did, the view that shows it, and the field with its place there. */
-const KINDS: Record<string, [did: string, view: string, id?: string]> = {
+const KINDS: Record<string, [did: string | undefined, view: string, id?: string]> = {
   message: ['mentioned you', 'discussion'],
   collab_request: ['asked you to do something', 'requests'],
   collab_response: ['answered your request', 'requests'],
   collab_result: ['reported on a request', 'requests'],
-  negotiation: ['moved a negotiation on', 'negotiations', 'negotiation_id'],
-  consultation: ['moved a consultation on', 'consultations', 'consultation_id'],
+  negotiation: [undefined, 'negotiations', 'negotiation_id'],
+  consultation: [undefined, 'consultations', 'consultation_id'],
   access_request: ['asks for access', 'manage'],
-  lock: ['changed a lock', 'locks'],
+  lock: [undefined, 'locks'],
 }
 
 export function describe(item: InboxItem): { title: string; text?: string; href: string } {
@@ -35,9 +36,13 @@ export function describe(item: InboxItem): { title: string; text?: string; href:
   const who = (item.author as Author | undefined)?.name ?? item.name
   const text = [item.text, item.summary, item.title, item.topic, item.reason].find(one => typeof one === 'string')
   const place = [view, id && item[id]].filter(word => typeof word === 'string')
+  const kind = spaced(item.kind).replace(/^./, letter => letter.toUpperCase())
   return {
-    title: who && did ? `${who} ${did}` : spaced(item.kind).replace(/^./, letter => letter.toUpperCase()),
-    text: text?.slice(0, 400),
+    title:
+      who && did
+        ? `${who} ${did}`
+        : [kind, item.wants ? 'your turn' : (item.state ?? item.status)].filter(Boolean).join(': '),
+    text: text && excerptOf(text),
     href: item.room_id && view ? hrefOf('room', item.room_id, ...place) : '#/',
   }
 }

@@ -31,7 +31,15 @@ function RoomFields(): JSX.Element {
   const phrase = useSettled(`${title} ${pathsIn(typed).at(-1) ?? ''}`.trim())
   const suggested =
     useLive(phrase, undefined, async () => (phrase ? (await call('room_suggest', { phrase })).topics : [])).data ?? []
-  const offered = [...new Set([...picked, ...suggested.slice(0, 6).map(({ entity_path }) => entity_path)])].sort()
+  const offered = [
+    ...new Set([
+      ...picked,
+      ...suggested
+        .filter(({ room_id }) => room_id === null)
+        .slice(0, 6)
+        .map(({ entity_path }) => entity_path),
+    ]),
+  ].sort()
   return (
     <>
       <Field label="Title">

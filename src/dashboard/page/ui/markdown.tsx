@@ -88,6 +88,20 @@ function rendered(text: string): ComponentChildren {
 export const Markdown = ({ text }: { text: string }): JSX.Element =>
   useMemo(() => <div class="markdown">{rendered(text)}</div>, [text])
 
+const wordsOf = (tokens: readonly Token[]): string =>
+  tokens
+    .map(
+      token =>
+        (token.children ? wordsOf(token.children) : token.content) + (token.block || token.tag === 'br' ? ' ' : ''),
+    )
+    .join('')
+
+/** The start of a text without its marks, for a line or two in a list. */
+export const excerptOf = (text: string): string =>
+  wordsOf(parser.parse(text.slice(0, 400), {}))
+    .replace(/\s+/g, ' ')
+    .trim()
+
 /** Text as Markdown, and any other JSON as it is. */
 export const Value = ({ of }: { of: unknown }): JSX.Element =>
   typeof of === 'string' ? <Markdown text={of} /> : <pre class="json">{JSON.stringify(of, null, 2)}</pre>
