@@ -4,6 +4,9 @@ import { COUNTS, type PassageIndex } from './passage-index.ts'
 /** BM25's usual saturation, and a mild penalty for length. */
 const K1 = 1.2
 const B = 0.5
+/** What a document's first, second and later hits count for, so that a long one does not crowd out the others. */
+const BY_PLACE = [1, 0.8]
+const LATER = 0.6
 
 export interface Ranked {
   /** A position in the list of indexes. */
@@ -57,11 +60,16 @@ export function rank(indexes: readonly PassageIndex[], { terms, phrase }: Query,
       }
     }
     const phrases = phrase ? index.withPhrase(phrase) : undefined
+    const own = new Best<Ranked>(count)
     for (let passage = 0; passage < scores.length; passage++) {
       const runsOn = phrases?.get(passage)
       const exact = runsOn !== undefined
       const score = ((scores[passage] as number) * (covered[passage] as number)) / whole + (exact ? lift : 0)
-      if (score > 0 && best.admits(score)) best.add({ source, passage, score, exact, runsOn })
+      if (score > 0 && own.admits(score) && best.admits(score)) own.add({ source, passage, score, exact, runsOn })
+    }
+    for (const [place, hit] of own.items.entries()) {
+      const floor = hit.exact ? lift : 0
+      best.add({ ...hit, score: floor + (hit.score - floor) * (BY_PLACE[place] ?? LATER) })
     }
   }
   return best.items

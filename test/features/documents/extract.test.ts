@@ -45,6 +45,11 @@ describe('PDF', () => {
     expect(parts[1].text).toBe('Widget\t12.50\nGadget\t7.00\nSprocket\t0.35\nFlange\t140.00')
   })
 
+  test('a widely set heading is read as words', async () => {
+    const page = `2 Tc ${draw('GENERAL TERMS', 72, 700)} 0 Tc ${draw('A B C D', 72, 688)}`
+    expect(await textOf('a.pdf', pdf([page]))).toBe('GENERAL TERMS\nA B C D')
+  })
+
   test('form values and comments are read, and hidden fields are not', async () => {
     const field = (name, value, flags) =>
       `<< /Subtype /Widget /FT /Tx /T (${name}) /V (${value}) /F ${flags} /Rect [0 0 9 9] >>`

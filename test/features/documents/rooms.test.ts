@@ -103,6 +103,14 @@ describe('search', () => {
     }
   })
 
+  test('a long document does not crowd out a short one', async () => {
+    const { members, add, search } = await setUp(['a'])
+    const [a] = members
+    await add(a, 'long.md', '# Part\nThe fee is due. The fee is fixed.\n'.repeat(10))
+    await add(a, 'short.md', 'The fee is waived for members.')
+    expect((await search(a, 'fee', { limit: 3 })).hits.map(({ name }) => name)).toContain('short.md')
+  })
+
   test('a text that has not synced is listed as not searched, until it has', async () => {
     const { world, room_id, members, add, search, read } = await setUp(['a', 'b'])
     const [a, b] = members

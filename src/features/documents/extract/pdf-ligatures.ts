@@ -27,6 +27,7 @@ export async function withLigaturesInOrder(page: PDFPageProxy, items: Item[]): P
   if (!items.some(({ str, dir }) => dir === 'rtl' && str.search(ARABIC_WORD) >= 0)) return items
   const runs = await glyphRuns(page).catch(() => [])
   const corrections = new Map<string, string>()
+  const sound = new Set<string>()
   // A word may end with its operation, or be drawn by several.
   for (const run of [...runs, runs.flat()]) {
     let word: string[] = []
@@ -34,10 +35,13 @@ export async function withLigaturesInOrder(page: PDFPageProxy, items: Item[]): P
       if (IS_ARABIC.test(letters)) word.unshift(letters)
       else {
         const garbled = word.map(glyph => [...glyph].reverse().join('')).join('')
-        if (garbled !== word.join('')) corrections.set(garbled, word.join(''))
+        if (garbled === word.join('')) sound.add(garbled)
+        else corrections.set(garbled, word.join(''))
         word = []
       }
     }
   }
+  // Where the garbled word is also a word on the page, the two cannot be told apart.
+  for (const word of sound) corrections.delete(word)
   return items.map(item => ({ ...item, str: item.str.replace(ARABIC_WORD, word => corrections.get(word) ?? word) }))
 }

@@ -29,6 +29,14 @@ export const UNSPACED =
 export const readsRightToLeft = (text: string): boolean =>
   2 * (text.match(RIGHT_TO_LEFT)?.length ?? 0) > (text.match(/\p{L}/gu)?.length ?? 0)
 
+/** pdf.js puts a space after every letter of a widely set heading. Initials and a run of the alphabet are no word. */
+function closedUp(text: string): string {
+  if (!/^(?:\p{LC} ){3,}\p{LC}(?: \p{P})?$/u.test(text)) return text
+  const word = text.replaceAll(' ', '')
+  const isAlphabet = [...word].every((letter, index) => letter.charCodeAt(0) === word.charCodeAt(0) + index)
+  return isAlphabet || /^[^aeiouy\P{ASCII}]+$/iu.test(word) ? text : word
+}
+
 function place({ str, dir, transform: [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0], width, height }: Item): Line {
   const vertical = dir === 'ttb'
   const radians = vertical ? Math.atan2(-d, -c) : Math.atan2(b, a)
@@ -37,7 +45,14 @@ function place({ str, dir, transform: [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0]
   const [cos, sin] = [Math.cos((angle * Math.PI) / 180), Math.sin((angle * Math.PI) / 180)]
   const left = x * cos + y * sin
   const size = (vertical ? Math.hypot(a, b) : Math.hypot(c, d)) || 1
-  return { text: str, angle, left, right: left + Math.abs(vertical ? height : width), y: x * sin - y * cos, size }
+  return {
+    text: closedUp(str),
+    angle,
+    left,
+    right: left + Math.abs(vertical ? height : width),
+    y: x * sin - y * cos,
+    size,
+  }
 }
 
 const level = (a: Line, b: Line): boolean => a.angle === b.angle && Math.abs(a.y - b.y) < 0.6 * Math.max(a.size, b.size)
