@@ -1,4 +1,4 @@
-import '../../src/net/polyfills.ts'
+import '../../src/base/polyfills.ts'
 import { FAULTS } from './faults.ts'
 import { PROMISES } from './promises.ts'
 import { Run } from './run.ts'
