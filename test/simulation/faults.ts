@@ -71,7 +71,7 @@ export const FAULTS = {
       const rolledBack = run.random.below(2)
       if (rolledBack) run.crash(Object.assign(device, { shelved: true }))
       run.copied.add(device.identity)
-      const copy = await run.world.device(`${device.name}-copy`, options)
+      const copy = await run.world.device(`${device.name}-copy`, { ...options, features: run.features })
       run.enrol(copy, device.agentName)
       run.members.push(copy)
       run.count(rolledBack ? 'rollback' : 'copy')

@@ -21,13 +21,13 @@ export class Run {
   #dying = new Map()
   #numbers = 0
 
-  static async begin(seed) {
+  static async begin(seed, features) {
     const run = new Run()
     const world = new World(seed)
     const { below } = world.random
     const size = 3 + below(1 + below(1 + below(10)))
     const names = Array.from({ length: seed % 20 === 0 ? 12 : size }, (_, index) => `d${index}`)
-    const { room_id, members } = await world.team(names)
+    const { room_id, members } = await world.team(names, { features })
     const slowest = world.random.pick([1, 20, 400])
     world.latency = () => 1 + below(slowest)
     for (const member of members) run.enrol(member, member.name)
@@ -40,6 +40,7 @@ export class Run {
       members,
       owner,
       witness,
+      features,
       stranger: await world.device('stranger'),
     })
   }

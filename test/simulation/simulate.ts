@@ -7,25 +7,24 @@ import { WORK } from './work.ts'
 const STEPS = 60
 const READS = ['room_info', 'room_briefing', 'room_updates', 'room_discussions', 'document_list', 'note_read']
 
-const CHOICES = [...Object.values(WORK).map(choice => [...choice, true]), ...Object.values(FAULTS)]
-const TOTAL = CHOICES.reduce((sum, [weight]) => sum + weight, 0)
+const CHOICES = { ...WORK, ...FAULTS }
 
-function choose({ below }) {
-  let left = below(TOTAL * 10) / 10
-  return CHOICES.find(([weight]) => {
-    left -= weight
+function choose({ below }, names) {
+  let left = below(names.reduce((sum, name) => sum + CHOICES[name][0] * 10, 0))
+  return names.find(name => {
+    left -= CHOICES[name][0] * 10
     return left < 0
   })
 }
 
 /** Plays one seed's schedule, and gives every broken promise and a count of what happened. */
-export async function simulate(seed) {
-  const run = await Run.begin(seed)
+export async function simulate(seed, { features, only = Object.keys(CHOICES) } = {}) {
+  const run = await Run.begin(seed, features)
   const { world, random } = run
   for (let step = 0; step < STEPS; step++) {
-    const [, act, isWork] = choose(random)
-    const done = act(run, random.pick(run.members))
-    if (isWork) run.detach(done)
+    const name = choose(random, only)
+    const done = CHOICES[name][1](run, random.pick(run.members))
+    if (name in WORK) run.detach(done)
     else await world.run(done)
     await world.advance(random.pick([0, 0, 10, 300, 300, 3000]))
   }
