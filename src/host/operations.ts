@@ -109,7 +109,7 @@ export const noSuchTool = (name: string): RoomdError =>
   )
 
 export function checkAgentName(name: string): string {
-  const parsed = agentName.safeParse(name)
+  const parsed = compiled(agentName).safeParse(name)
   if (parsed.success) return parsed.data
   throw new RoomdError('invalid_input', "An agent's name is 1 to 64 characters on one line. Choose another.")
 }

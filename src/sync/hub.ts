@@ -18,6 +18,7 @@ import {
   MAX_HELLO_BYTES,
   SYNC_VERSION,
 } from './frames.ts'
+import { Pacer } from './pacer.ts'
 import { Session, type SessionParts } from './session.ts'
 import type { Endpoint, Wire } from './wire.ts'
 
@@ -157,7 +158,8 @@ export class SyncHub {
     const { env, identity, agents } = this.parts
     const circle = new Circle(room, env.clock, { device: identity.device.id, agents: () => agents(room) })
     this.#circles.set(room, circle)
-    room.stored.on(() => this.#advance(room))
+    const pacer = new Pacer(env.clock, () => this.#advance(room))
+    room.stored.on(() => pacer.flushed())
     room.governed.on(() => this.#advance(room))
     room.reloaded.on(() => circle.close('the room was read from disk again'))
   }

@@ -23,7 +23,12 @@ export interface Address {
 /** An entry's `subject`, and its row's key. JSON escapes what UTF-8 could not carry. */
 export const subjectOf = ({ path, key }: Address): string => JSON.stringify([path, key])
 
+/** A subject in which JSON has escaped nothing, as nearly all are. It is read for every entry, so JSON is spared. */
+const PLAIN = new RegExp(String.raw`^\["([^"\\\0-\x1f\ud800-\udfff]{1,${MAX_PATH}})","([^"\\\0-\x1f\ud800-\udfff]{1,${MAX_KEY}})"\]$`)
+
 export function addressOf(subject: string): Address {
+  const plain = PLAIN.exec(subject)
+  if (plain) return { path: plain[1] as string, key: plain[2] as string }
   const [path, key] = JSON.parse(subject) as [string, string]
   return { path, key }
 }
@@ -32,6 +37,7 @@ const pair = z.tuple([z.string().min(1).max(MAX_PATH), memoryKey])
 
 /** Only the one spelling of an address counts, so that no key has two rows. */
 export function isSubject(subject: string): boolean {
+  if (PLAIN.test(subject)) return true
   try {
     return JSON.stringify(pair.parse(JSON.parse(subject))) === subject
   } catch {
