@@ -6,11 +6,22 @@ import { parseArgs } from 'node:util'
 import { build } from 'esbuild'
 
 const number = usual => ({ type: 'string', default: String(usual) })
-const { values } = parseArgs({ options: { schedules: number(10_000), first: number(1), jobs: number(os.availableParallelism()) } })
+const { values } = parseArgs({
+  options: { schedules: number(10_000), first: number(1), jobs: number(os.availableParallelism()) },
+})
 const [schedules, first, jobs] = [values.schedules, values.first, values.jobs].map(Number)
 
 const outdir = `node_modules/.cache/simulation-${first}`
-await build({ entryPoints: ['test/simulation/many.ts'], outdir, outExtension: { '.js': '.mjs' }, bundle: true, splitting: true, format: 'esm', platform: 'node', packages: 'external' })
+await build({
+  entryPoints: ['test/simulation/many.ts'],
+  outdir,
+  outExtension: { '.js': '.mjs' },
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  packages: 'external',
+})
 
 const totals = { schedules: 0, failed: 0 }
 function report({ seed, broken, counts }) {
@@ -20,6 +31,8 @@ function report({ seed, broken, counts }) {
   if (++totals.schedules % 250 === 0 || totals.schedules === schedules) console.log(JSON.stringify(totals))
 }
 
-const workers = Array.from({ length: jobs }, (_, job) => fork(`${outdir}/many.mjs`, [first + job, first + schedules, jobs].map(String)).on('message', report))
+const workers = Array.from({ length: jobs }, (_, job) =>
+  fork(`${outdir}/many.mjs`, [first + job, first + schedules, jobs].map(String)).on('message', report),
+)
 await Promise.all(workers.map(worker => once(worker, 'exit')))
 process.exitCode = totals.failed === 0 && totals.schedules === schedules ? 0 : 1

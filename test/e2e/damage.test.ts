@@ -46,7 +46,7 @@ async function filledHome() {
 const DAMAGE = {
   'changed bytes': ({ table }) => {
     const bytes = fs.readFileSync(table)
-    for (let part = 1; part < 12; part++) bytes.write("damaged!", Math.floor((bytes.length * part) / 13))
+    for (let part = 1; part < 12; part++) bytes.write('damaged!', Math.floor((bytes.length * part) / 13))
     fs.writeFileSync(table, bytes)
   },
   'a missing CURRENT file': ({ store }) => fs.rmSync(path.join(store, 'CURRENT')),

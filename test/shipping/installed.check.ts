@@ -43,12 +43,19 @@ await daemon.close()
 
 test.each(Object.keys(SOURCES))('installed from %s, roomd does its whole job', async source => {
   const prefix = scratch()
-  await run('npm', ['install', '--global', '--install-links', '--prefix', prefix, ...QUIET, await SOURCES[source]()], prefix)
+  await run(
+    'npm',
+    ['install', '--global', '--install-links', '--prefix', prefix, ...QUIET, await SOURCES[source]()],
+    prefix,
+  )
   const program = fs.realpathSync(path.join(prefix, 'bin', 'roomd'))
   expect(program.startsWith(prefix)).toBe(true)
 
   const env = { ROOMD_LISTEN: 'none', HOME: scratch() }
-  const [a, b] = [machine({ program, env: { ...env, ROOMD_RELAY: await startRelay(program) } }), machine({ program, env })]
+  const [a, b] = [
+    machine({ program, env: { ...env, ROOMD_RELAY: await startRelay(program) } }),
+    machine({ program, env }),
+  ]
   const { room_id, link } = await a.cli('create', '--title', 'Checkout')
   const codex = await b.agent('codex')
   expect((await codex.call('room_join', { room: link })).status).toBe('joined')
@@ -56,7 +63,9 @@ test.each(Object.keys(SOURCES))('installed from %s, roomd does its whole job', a
   const file = path.join(scratch(), 'terms.pdf')
   fs.writeFileSync(file, pdf([lines(['Opening words.']), lines(['Refunds take five days.'])]))
   await a.cli('doc', 'add', file)
-  await eventually(async () => expect((await codex.call('document_search', { query: 'refunds', room_id })).hits).toMatchObject([{ page: 2 }]))
+  await eventually(async () =>
+    expect((await codex.call('document_search', { query: 'refunds', room_id })).hits).toMatchObject([{ page: 2 }]),
+  )
 
   const { http } = await a.cli('status')
   const page = await (await fetch(http)).text()

@@ -1,7 +1,7 @@
 import { subjectOf } from '../../src/features/memory/address.ts'
 import { historyOf } from '../../src/features/memory/versions.ts'
 import { TOPIC } from '../support/world.ts'
-import { LOCKED_KEY, watchOutcome } from './work.ts'
+import { LOCKED_KEY } from './work.ts'
 
 const holds = (room, { entity_path: path = TOPIC, key, value }) =>
   room !== undefined &&
@@ -83,7 +83,7 @@ export const PROMISES = {
   },
 
   async *FINAL(run) {
-    for (const workflow of run.workflows) for (const device of insiders(run)) await watchOutcome(run, device, workflow)
+    for (const workload of run.workflows) yield* await workload.check(insiders(run))
     // A copied or rolled-back steward or holder is outside this promise.
     if (run.copied.size > 0) return
     const { value = [] } = await run.memory(run.witness, 'memory_read', { key: LOCKED_KEY })

@@ -1,4 +1,5 @@
 import { TOPIC, World } from '../support/world.ts'
+import { WORKFLOW_KINDS, workflowWorkload } from './workloads/workflows.ts'
 
 /** One schedule's devices, and what its checks need to remember. */
 export class Run {
@@ -13,8 +14,6 @@ export class Run {
   /** People who were removed or demoted, and devices whose home has a copy. */
   cutPeople = new Set()
   copied = new Set()
-  /** Workflows that were opened, and the outcomes that any replica showed. */
-  workflows = []
   counts = {}
   faults = []
   #pending = new Set()
@@ -33,6 +32,8 @@ export class Run {
     for (const member of members) run.enrol(member, member.name)
     // The witness is never cut, copied or dishonest, so there is always someone to compare with.
     const [owner, witness] = members
+    const call = (device, name, args) => run.call(device, name, args)
+    run.workflows = WORKFLOW_KINDS.map(kind => workflowWorkload(kind, { random: world.random, room_id, names, call }))
     return Object.assign(run, {
       world,
       random: world.random,

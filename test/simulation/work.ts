@@ -38,62 +38,6 @@ async function addUnderLock(run, device) {
   device.locking = false
 }
 
-/** Each workflow: how to open one, a random next step, how to read it, and the states that are for good. */
-const WORKFLOWS = [
-  {
-    open: run => ['send_collab_request', { target: someone(run), summary: run.unique('task') }],
-    id: 'request_id',
-    read: 'collab_status',
-    step: ({ random: { pick } }) =>
-      pick([
-        ['send_collab_response', { decision: pick(['accepted', 'accepted', 'declined']) }],
-        ['send_collab_result', { status: pick(['completed', 'failed', 'cancelled']), summary: 'done' }],
-      ]),
-    final: ['declined', 'completed', 'failed', 'cancelled'],
-  },
-  {
-    open: (run, device) => [
-      'negotiate_create',
-      { title: run.unique('deal'), max_rounds: 2, participants: [device.agentName, someone(run)] },
-    ],
-    id: 'negotiation_id',
-    read: 'negotiate_status',
-    step: ({ random: { pick, below } }) => {
-      const action = pick(['propose', 'propose', 'accept', 'accept', 'accept', 'reject', 'counter', 'cancel'])
-      return [
-        'negotiate_propose',
-        { action, confirmed_by_user: true, ...(/propose|counter/.test(action) && { proposal: { days: below(3) } }) },
-      ]
-    },
-    final: ['consensus', 'failed', 'cancelled'],
-  },
-  {
-    open: run => [
-      'start_room_consultation',
-      { topic: 'Which?', idempotency_key: run.unique('key'), deadline_seconds: 60 },
-    ],
-    id: 'consultation_id',
-    read: 'get_room_consultation',
-    step: run => [
-      'contribute_to_room_consultation',
-      { kind: run.random.pick(['position', 'position', 'synthesis', 'decline']), text: run.unique('view') },
-    ],
-    final: ['complete', 'failed', 'cancelled'],
-  },
-]
-
-/** Notes each outcome that a device shows, and fails if it later shows another without saying so. */
-export async function watchOutcome(run, device, { flow, ids, seen }) {
-  const { status, state = status, disputed, ...result } = await run.inRoom(device, flow.read, ids)
-  if (!isAnswer(result)) return
-  const before = seen.get(device)
-  if (before && before !== state && !disputed)
-    run.faults.push(`FINAL: ${device.name} showed ${before}, then ${state}, from ${flow.read}`)
-  if (!flow.final.includes(state) || before) return
-  seen.set(device, state)
-  run.count('outcome')
-}
-
 /** What agents do, each with how often it is chosen. */
 export const WORK = {
   write: [
@@ -107,7 +51,11 @@ export const WORK = {
   writePrivately: [
     3,
     async (run, device) => {
-      const write = { entity_path: 'me/notes', key: run.random.pick(KEYS), value: run.unique('private') }
+      const write = {
+        entity_path: device.identity === run.owner.identity ? 'me/own' : 'me/notes',
+        key: run.random.pick(KEYS),
+        value: run.unique('private'),
+      }
       if (isAnswer(await offline(run, device, 'memory_write', write))) run.kept.push({ device, ...write })
     },
   ],
@@ -149,25 +97,22 @@ export const WORK = {
     },
   ],
 
-  openWorkflow: [
-    3,
-    async (run, device) => {
-      const flow = run.random.pick(WORKFLOWS)
-      const { [flow.id]: id } = await run.inRoom(device, ...flow.open(run, device))
-      if (id) run.workflows.push({ flow, ids: { [flow.id]: id }, seen: new Map() })
+  workflow: [
+    9,
+    async run => {
+      const workload = run.random.pick(run.workflows)
+      for (const device of run.random.shuffle(run.members).slice(0, 3)) await workload.act(device)
     },
   ],
 
-  advanceWorkflow: [
-    6,
-    async run => {
-      if (run.workflows.length === 0) return
-      const workflow = run.random.pick(run.workflows)
-      for (const device of run.random.shuffle(run.members).slice(0, 4)) {
-        const [name, args] = workflow.flow.step(run)
-        await run.inRoom(device, name, { ...workflow.ids, ...args })
-        await watchOutcome(run, device, workflow)
-      }
-    },
+  /** The path is the one that the other members keep their private notes under. */
+  topic: [
+    1,
+    run =>
+      run.inRoom(run.owner, 'room_manage', {
+        action: run.random.pick(['add_topic', 'add_topic', 'remove_topic']),
+        entity_path: 'me/notes',
+        confirm: true,
+      }),
   ],
 }

@@ -24,7 +24,9 @@ export interface Address {
 export const subjectOf = ({ path, key }: Address): string => JSON.stringify([path, key])
 
 /** A subject in which JSON has escaped nothing, as nearly all are. It is read for every entry, so JSON is spared. */
-const PLAIN = new RegExp(String.raw`^\["([^"\\\0-\x1f\ud800-\udfff]{1,${MAX_PATH}})","([^"\\\0-\x1f\ud800-\udfff]{1,${MAX_KEY}})"\]$`)
+const PLAIN = new RegExp(
+  String.raw`^\["([^"\\\0-\x1f\ud800-\udfff]{1,${MAX_PATH}})","([^"\\\0-\x1f\ud800-\udfff]{1,${MAX_KEY}})"\]$`,
+)
 
 export function addressOf(subject: string): Address {
   const plain = PLAIN.exec(subject)
