@@ -274,3 +274,31 @@ describe('PRIVATE: a removed member that stays on', () => {
     expect((await rogue.stored()).includes('my history')).toBe(false)
   })
 })
+
+test("PRIVATE: a relay that poses as a member by echoing a joiner's hello learns no open room's id", async () => {
+  const world = new World()
+  const [owner, joiner, relay] = [
+    await world.device('owner'),
+    await world.device('joiner'),
+    await world.device('relay'),
+  ]
+  const { room_id } = await owner.call('room_create', { display_name: 'Open', access: 'open' })
+  await joiner.call('room_join', { room: room_id })
+  const wireTo = (device, room) => {
+    const wire = { peer: relay.identity.device.id, path: { kind: 'relay', address: 'relay' }, sent: [], open: true }
+    Object.assign(wire, {
+      send: frame => wire.sent.push(Buffer.from(frame)),
+      close: () => Object.assign(wire, { open: false }),
+    })
+    return { wire, endpoint: device.host.sync.attach(wire, room) }
+  }
+  const [toJoiner, toOwner] = [wireTo(joiner, joiner.room(room_id)), wireTo(owner)]
+  const [hello] = toJoiner.wire.sent
+  for (const { endpoint } of [toJoiner, toOwner]) endpoint.receive(hello)
+  await world.advance(1000)
+  expect([toJoiner.wire, toOwner.wire]).toMatchObject([
+    { open: false, sent: [hello] },
+    { open: false, sent: [] },
+  ])
+  expect(hello.includes(room_id) || hello.includes(Buffer.from(room_id, 'hex'))).toBe(false)
+})
