@@ -75,10 +75,15 @@ export class Dialer {
     this.#alarm.clear()
   }
 
+  /** The peer may end a relayed session before its direct successor is up here, which is no failure. */
   attempts(room: Room): Attempt[] {
     return this.#chosen(room)
       .filter(({ device }) => !this.parts.hub.session(room, device))
-      .map(({ device, addresses, failure }) => ({ device, addresses, failure }))
+      .map(({ device, addresses, failure, upgrade }) => ({
+        device,
+        addresses,
+        failure: upgrade.busy ? undefined : failure,
+      }))
   }
 
   /** Forgets the failures of the room's devices, or of one, and dials now. */

@@ -94,7 +94,9 @@ async function catchUp(call: Call, room: Room, seconds: number): Promise<boolean
   const { sync } = call.host
   const check = (): boolean => {
     const streams = sync.peers(room).flatMap(({ stream }) => stream ?? [])
-    if (streams.length === 0 || streams.some(({ caughtUp }) => caughtUp)) return true
+    // A session that moves to a better path starts again at the door.
+    if (streams.length === 0) return !sync.sessions(room).some(({ theirs }) => !theirs || isAdmitted(theirs))
+    if (streams.some(({ caughtUp }) => caughtUp)) return true
     const done = room.ledger.logs.size
     call.caller.progress?.({
       message: 'Catching up',
