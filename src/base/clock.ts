@@ -22,6 +22,9 @@ export const systemClock: Clock = {
   },
 }
 
+/** Lets other calls run in the middle of long work. */
+export const nextTurn = (clock: Clock): Promise<void> => new Promise(resolve => void clock.after(0, resolve))
+
 export const SECOND = 1000
 export const MINUTE = 60 * SECOND
 export const HOUR = 60 * MINUTE

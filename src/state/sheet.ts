@@ -68,6 +68,10 @@ export class Sheet {
     return this.#items.toArray().concat(this.#pendingItems)
   }
 
+  get size(): number {
+    return this.#rows.size
+  }
+
   get pending(): number {
     return this.#pendingRows.size + this.#pendingItems.length
   }

@@ -14,6 +14,7 @@ export const LOCAL_MARK = '~'
 const MERGE_AT = 32
 const MERGES_PER_SAVE = 8
 const GATHERED_WRITES = 64
+const ROWS_BETWEEN_PAUSES = 500
 
 /** A document is the chunks numbered `from` up to, but not including, `to`. Any others are not part of it. */
 interface Head {
@@ -109,6 +110,22 @@ export class State {
       else this.#gathering.add(sheet)
     }
     this.#touched.clear()
+  }
+
+  /** Does the slow part of a first `digest`, pausing whenever it has hashed many rows. */
+  async prepareDigest(pause: () => Promise<void>): Promise<void> {
+    let rows = 0
+    for (const [name, head] of [...this.#heads]) {
+      if (name.startsWith(LOCAL_MARK) || (this.#open.has(name) ? this.#open.get(name)?.knownDigest : head.digest))
+        continue
+      this.#commitGathered()
+      const sheet = this.#sheet(name)
+      sheet.digest()
+      rows += sheet.size
+      if (rows < ROWS_BETWEEN_PAUSES) continue
+      rows = 0
+      await pause()
+    }
   }
 
   digest(): string {

@@ -1,4 +1,4 @@
-import { Alarm, HOUR } from '../../base/clock.ts'
+import { Alarm, HOUR, nextTurn } from '../../base/clock.ts'
 import type { Host } from '../../host/host.ts'
 import { type Blob, keyOf } from '../blobs/blob.ts'
 import type { BlobFolder } from '../blobs/folder.ts'
@@ -37,7 +37,7 @@ export class Texts {
   async index(folder: BlobFolder, blob: Blob): Promise<PassageIndex | undefined> {
     const loaded = this.#load(folder, blob)
     if (!loaded?.extracted) return undefined
-    const pause = (): Promise<void> => new Promise(resolve => this.host.env.clock.after(0, resolve))
+    const pause = (): Promise<void> => nextTurn(this.host.env.clock)
     const { extracted } = loaded
     loaded.index ??= pause().then(() => PassageIndex.build(extracted, pause))
     return loaded.index

@@ -1,5 +1,6 @@
 import MiniSearch from 'minisearch'
 import { z } from 'zod'
+import { nextTurn } from '../../base/clock.ts'
 import type { Call } from '../../host/call.ts'
 import { oneLine, table } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -37,7 +38,7 @@ async function indexOf(call: Call, state: State): Promise<NoteIndex> {
     index.words.add({ id: name, text })
     index.indexed.set(name, { edits, text })
     // Other calls get a turn between notes.
-    await new Promise<void>(resolve => call.host.env.clock.after(0, resolve))
+    await nextTurn(call.host.env.clock)
   }
   return index
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { currentTerm, isClosed, linkStatus } from '../../authority/charter.ts'
+import { nextTurn } from '../../base/clock.ts'
 import { compareText } from '../../base/ids.ts'
 import type { Call } from '../../host/call.ts'
 import { roomId } from '../../host/fields.ts'
@@ -97,8 +98,9 @@ export const roomInfo = defineTool({
     summary: 'Show a room: its members, their agents and who is online',
     examples: ['peers --room Checkout'],
   },
-  run(call, { room_id }) {
+  async run(call, { room_id }) {
     const { host } = call
+    await call.room(room_id).state.prepareDigest(() => nextTurn(host.env.clock))
     const room = call.room(room_id)
     const { charter, roster } = room
     const own = host.identity.device.id
