@@ -20,10 +20,7 @@ async function roomWith(count) {
     }))
     await Promise.all(ids.map(id => asker.call('send_collab_request', { ...id, target: 'worker', summary: 'A job' })))
     await Promise.all(ids.map(id => worker.call('send_collab_response', { ...id, decision: 'declined' })))
-    for (const agent of [asker, worker]) {
-      const { cursor } = await asker.call('inbox', { limit: 1000 })
-      await agent.call('inbox', { ack: cursor })
-    }
+    await asker.call('inbox', { ack: (await asker.call('inbox', { limit: 1000 })).cursor })
   }
   return room_id
 }
@@ -33,7 +30,7 @@ const times = rooms.map(() => [])
 for (let run = 0; run < 201; run++) {
   for (const [index, room_id] of rooms.entries()) {
     const began = performance.now()
-    await asker.call('room_info', { room_id })
+    await worker.call('room_info', { room_id })
     times[index].push(performance.now() - began)
   }
 }

@@ -164,6 +164,17 @@ describe('consultation', () => {
     expect((await get()).final_artifact).toMatchObject({ synthesis: 'synthesis of z', no_answer: [] })
   })
 
+  test('a scribe whose turn a late question took away is asked again', async () => {
+    const { world, x, y, z, get, say, change } = await started()
+    for (const one of [x, y, z]) await say(one, 'position')
+    await x.call('inbox', { ack: (await x.call('inbox', {})).cursor })
+    await say(y, 'question')
+    await refusal(say(x, 'synthesis'), 'invalid_state')
+    await change('respond_to', (await get()).revision, 'r', { response: 'So' })
+    await world.advance(100)
+    expect(await wantedOf(x)).toEqual(['synthesis'])
+  })
+
   test('with no scribe the artifact is the positions, labelled so', async () => {
     const { world, x, y, get, say } = await started({ deadline_seconds: 20 })
     await say(x, 'position', 'Cron.', { dissent: true, evidence: ['e'] })

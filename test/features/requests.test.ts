@@ -49,6 +49,15 @@ describe('requests', () => {
     expect(digests(room_id, members).size).toBe(1)
   })
 
+  test('an item that was answered and never acknowledged does not stay on disk', async () => {
+    const { world, asker, worker, respond } = await requested()
+    const stored = async device => (await device.host.store.scan('inbox/item/')).length
+    const before = await stored(worker)
+    await respond(worker, 'declined')
+    await world.advance(2000)
+    expect([before - (await stored(worker)), (await itemsOf(asker, 'collab_response')).length]).toEqual([1, 1])
+  })
+
   test('only the target answers, and only in order', async () => {
     const { owner, asker, worker, respond, report } = await requested()
     for (const other of [owner, asker]) await refusal(respond(other, 'accepted'), 'not_request_target')

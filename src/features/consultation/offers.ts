@@ -73,7 +73,8 @@ export function offersOf(room: Room, found: Case<Consultation>, stage?: Stage): 
     offer(tally.requester, key, () => ({ blocking_question: showQuestion(room, found), next: NEXT.response }))
   }
   if (stage.name === 'synthesis') {
-    offer(stage.scribe, 'synthesis', () => ({
+    // A late question takes the turn away, so the scribe is asked afresh once it is answered.
+    offer(stage.scribe, `synthesis/${tally.questions.length}`, () => ({
       ...ask('synthesis', stage.until),
       positions: positionsOf(tally).map(position => showPosition(room, position)),
     }))

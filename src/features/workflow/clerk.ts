@@ -1,7 +1,7 @@
 import { isClosed } from '../../authority/charter.ts'
 import { type Cancel, SECOND } from '../../base/clock.ts'
 import type { Host } from '../../host/host.ts'
-import { ownAgents } from '../../host/participants.ts'
+import { ownAgents, showAuthor } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
 import type { Draft } from '../../log/entry.ts'
 import { authors } from '../../room/author.ts'
@@ -9,6 +9,7 @@ import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import type { Case } from './dossier.ts'
 import { deciderOf, type Flow, isOpen, nounOf, publicIdOf } from './flow.ts'
+import { Leftovers } from './leftovers.ts'
 import { isGone, isLocal, nameOf } from './parties.ts'
 import type { Shape } from './rules.ts'
 import { DISPUTES } from './shown.ts'
@@ -36,6 +37,7 @@ export async function conclude<S extends Shape>(host: Host, room: Room, flow: Fl
 /** Does for one kind of workflow what no agent asks for: fills inboxes, keeps time and writes outcomes that are due. */
 export class Clerk<S extends Shape> {
   readonly #alarms = new Map<string, Cancel>()
+  readonly #leftovers: Leftovers
 
   /** The workflows to look at though no standing entry says so: after a start or a rebuild, or for a void entry. */
   readonly #overlooked = (state: State): Set<string> => {
@@ -49,6 +51,7 @@ export class Clerk<S extends Shape> {
     private readonly host: Host,
     private readonly flow: Flow<S>,
   ) {
+    this.#leftovers = new Leftovers(host)
     host.rooms.opened.on(room => {
       room.governed.on(() => this.#tendOpen(room))
       room.changed.on(() => this.#tendOverlooked(room))
@@ -72,7 +75,9 @@ export class Clerk<S extends Shape> {
     const { host, flow } = this
     const { id } = found
     if (found.dispute) this.#tellDispute(room, found)
-    if (!this.#involvesUs(room, flow.docket.format.rules.parties(found.opening))) return
+    const ours = flow.docket.format.rules.parties(found.opening).filter(party => isLocal(host, room, party))
+    if (ours.length === 0) return
+    if (found.outcome) for (const party of ours) this.#leftovers.note(showAuthor(room, party).name, room.id, id)
     for (const { to, kind, key } of flow.offers(host, room, found)) {
       host.inbox.deliverTo(room, [to], { id: `${id}/${key}`, kind, data: { id, key } })
     }
@@ -94,8 +99,8 @@ export class Clerk<S extends Shape> {
 
   #tendOpen(room: Room): void {
     this.host.background(`finding each open ${nounOf(this.flow)}`, () => {
-      for (const [id, { parties }] of this.flow.docket.open.entries(room.state)) {
-        if (this.#involvesUs(room, parties)) this.#tendLater(room, id)
+      for (const [id, { parties }] of this.flow.docket.open(room.state)) {
+        if (parties.some(party => isLocal(this.host, room, party))) this.#tendLater(room, id)
       }
     })
   }
@@ -105,10 +110,6 @@ export class Clerk<S extends Shape> {
       const ids = room.state.cache(this.#overlooked)
       for (const id of ids) if (ids.delete(id)) this.#tendLater(room, id)
     })
-  }
-
-  #involvesUs(room: Room, parties: readonly string[]): boolean {
-    return parties.some(party => isLocal(this.host, room, party))
   }
 
   #wakeAt(room: Room, id: string, at: number | undefined): void {

@@ -62,15 +62,20 @@ export class Docket<S extends Shape> {
     move: EntryKind<S['move']>
     outcome: EntryKind<Decision<S['result']>>
   }
-  /** Workflows without an outcome. */
-  readonly open: Table<OpenRow>
   /** Workflows that have a void entry. */
   readonly cut: Table<true>
   /** Workflow ids. */
   readonly opened: Series<string>
+  readonly #open: Table<OpenRow>
   readonly #dossier: Dossier<S>
   readonly #aliases: Table<[workflow: string, step: EntryId][]>
   readonly #remembered = (): Map<string, { version: unknown; found?: Case<S> }> => new Map()
+  /** A Y.Map remembers its deleted keys, so going through the table would visit every workflow that ever ended. */
+  readonly #stillOpen = (state: State): Map<string, OpenRow> => {
+    const rows = new Map(this.#open.entries(state))
+    this.#open.watch(state, (id, row) => (row ? rows.set(id, row) : rows.delete(id)))
+    return rows
+  }
 
   constructor(readonly format: Format<S>) {
     const { name, terms, move, result } = format
@@ -84,7 +89,7 @@ export class Docket<S extends Shape> {
       move: this.#kind('move', move),
       outcome: this.#kind('outcome', decision),
     }
-    this.open = new Table(`${name}-open`, { local: true })
+    this.#open = new Table(`${name}-open`, { local: true })
     this.cut = new Table(`${name}-cut`, { local: true })
     this.opened = new Series(`${name}-opened`)
     this.#dossier = new Dossier(name)
@@ -99,6 +104,11 @@ export class Docket<S extends Shape> {
   idOf({ entry, author }: Admitted): string {
     if (entry.kind !== this.kinds.open.name) return entry.subject
     return this.#id(author.id, entry.sealedBody?.subarray(SALT_BYTES) ?? new Uint8Array())
+  }
+
+  /** The workflows without an outcome, by id. */
+  open(state: State): ReadonlyMap<string, OpenRow> {
+    return state.cache(this.#stillOpen)
   }
 
   /** Undefined if it is unknown, or its opening is void and it never ended. */
@@ -178,9 +188,9 @@ export class Docket<S extends Shape> {
     const { body } = step
     const { rules, alias, event } = this.format
     const result = part === 'outcome' ? (body as Decision<S['result']>).result : undefined
-    if (result) this.open.set(state, id, undefined)
+    if (result) this.#open.set(state, id, undefined)
     else if (part === 'open' && !this.asOf(state, id)?.outcome) {
-      this.open.set(state, id, { at: step.at, parties: rules.parties(step) })
+      this.#open.set(state, id, { at: step.at, parties: rules.parties(step) })
     }
     const name = alias?.(result ? { ...step, body: result } : step)
     if (name !== undefined)

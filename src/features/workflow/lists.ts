@@ -14,7 +14,7 @@ import { type Brief, briefOutput, showBrief } from './shown.ts'
 
 /** The open workflows that this daemon's agents are party to, then the others, each newest first. */
 export function openCases<S extends Shape>(host: Host, room: Room, { docket }: Flow<S>, most: number): Case<S>[] {
-  const rows = Array.from(docket.open.entries(room.state), ([id, { at, parties }]) => ({
+  const rows = Array.from(docket.open(room.state), ([id, { at, parties }]) => ({
     id,
     at,
     ours: Number(parties.some(party => isLocal(host, room, party))),
