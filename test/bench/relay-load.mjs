@@ -23,7 +23,8 @@ async function metrics() {
 }
 
 async function member(key) {
-  const { node, address } = await echoNode(relay)
+  // libp2p gives a reservation a fixed 5 s, which this process can miss while it runs hundreds of nodes.
+  const { node, address } = await echoNode(relay).catch(() => echoNode(relay))
   const rendezvous = await node.dialProtocol(multiaddr(relay), '/roomd/rendezvous/1')
   rendezvous.addEventListener('message', () => {})
   for (const frame of [{ t: 'hello' }, { t: 'register', key }].map(message => encode(message)))

@@ -56,6 +56,8 @@ export class RelayLink {
   #live?: Live
   /** Present during a try. */
   #trying?: AbortController
+  /** It was hurried during this try, which began too early for its failure to be the answer. */
+  #outdated = false
   #closed = false
   readonly #backoff: Backoff
   readonly #retry: Alarm
@@ -104,6 +106,7 @@ export class RelayLink {
     if (this.#live) return
     this.state = { address: this.relay.address, status: 'connecting' }
     this.#backoff.reset()
+    this.#outdated = true
     if (!this.#trying) this.#retry.reset(0)
     else if (afresh) this.#trying.abort()
   }
@@ -119,7 +122,10 @@ export class RelayLink {
     const { env, node, changed } = this.parts
     const { address } = this.relay
     const trying = new AbortController()
-    const cancelTimeout = env.clock.after(CONNECT_WITHIN, () => trying.abort())
+    const cancelTimeout = env.clock.after(CONNECT_WITHIN, () => {
+      this.#outdated = false
+      trying.abort()
+    })
     const began = env.clock.now()
     const outcome: Pick<RelayState, 'status' | 'failure'> = {
       status: 'unreachable',
@@ -127,6 +133,7 @@ export class RelayLink {
     }
     let connection: Connection | undefined
     this.#trying = trying
+    this.#outdated = false
     trying.signal.addEventListener('abort', () => connection?.abort(new Error('the link was given up')))
     try {
       connection = await node.dial(address, trying.signal)
@@ -140,6 +147,7 @@ export class RelayLink {
     trying.abort()
     this.#live = this.#trying = undefined
     if (this.#closed) return
+    if (this.#outdated && this.state.status !== 'connected') return this.#retry.set(0)
     const wait = this.#backoff.after(env.clock.now() - began, this.state.status === 'connected')
     if (this.state.failure !== outcome.failure) env.log.warn({ relay: address, ...outcome }, 'a relay is out of use')
     this.state = { address, ...outcome }
