@@ -29,14 +29,16 @@ const editRoom = ({ room_id, info }: OpenRoom): Promise<boolean> =>
         </label>
       </>
     ),
-    submit: ({ text }) =>
-      call('room_manage', {
-        room_id,
-        action: 'update',
-        name: text('name'),
-        description: text('description') ?? '',
-        discussions: text('discussions') !== undefined,
-      }),
+    submit({ text }) {
+      const ifChanged = <Value,>(now: Value, before: Value): Value | undefined => (now === before ? undefined : now)
+      const changes = {
+        name: ifChanged(text('name'), info.display_name),
+        description: ifChanged(text('description') ?? '', info.description),
+        discussions: ifChanged(text('discussions') !== undefined, info.discussions),
+      }
+      if (Object.values(changes).every(value => value === undefined)) return true
+      return call('room_manage', { room_id, action: 'update', ...changes })
+    },
   })
 
 const Ending = ({

@@ -62,6 +62,18 @@ export function Discussion(): JSX.Element {
   useLayoutEffect(() => {
     if (following.current) scroller.current?.scrollTo(0, scroller.current.scrollHeight)
   }, [messages.at(-1)?.position])
+  // A browser keeps its place when rows are added above, except at the very top, which is where the button is.
+  const anchor = useRef<{ row: Element; top: number } | undefined>(undefined)
+  useLayoutEffect(() => {
+    if (anchor.current)
+      scroller.current?.scrollBy(0, anchor.current.row.getBoundingClientRect().top - anchor.current.top)
+    anchor.current = undefined
+  }, [messages[0]?.position])
+  const lookBack = (): void => {
+    const row = scroller.current?.querySelector('.message')
+    anchor.current = row ? { row, top: row.getBoundingClientRect().top } : undefined
+    showOlder()
+  }
   const follow = (): void => {
     following.current = true
     showLatest()
@@ -84,7 +96,7 @@ export function Discussion(): JSX.Element {
         <Loaded query={query}>
           {({ older, seen }) => (
             <>
-              {older && <Button onClick={showOlder}>Show earlier messages</Button>}
+              {older && <Button onClick={lookBack}>Show earlier messages</Button>}
               {messages.length === 0 && (
                 <Empty icon="discussion" title="No messages yet">
                   <p>

@@ -75,7 +75,7 @@ const SUBJECTS = [
   'topic',
   'request_id',
   'name',
-  'member',
+  'member_name',
   'changed',
 ]
 const DETAILS = ['excerpt', 'summary', 'note', 'reason', 'capabilities', 'device']

@@ -32,7 +32,7 @@ function Shell(): JSX.Element {
         <Icon name={menu ? 'close' : 'menu'} />
       </button>
       <Sidebar attention={attention} />
-      <main tabIndex={-1}>
+      <main tabIndex={-1} onFocusIn={() => setMenu(false)}>
         {room ? (
           <RoomPage key={room.room_id} room={room} within={within} />
         ) : place === 'room' ? (

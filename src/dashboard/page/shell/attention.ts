@@ -51,7 +51,8 @@ function announce(item: InboxItem): void {
   const { title, text, href } = describe(item)
   const room = roomNameOf(item.room_id)
   const heading = room ? `${title} in ${room}` : title
-  toast({ title: heading, text, href })
+  // What is already in view needs no toast over it.
+  if (location.hash !== href || href === '#/') toast({ title: heading, text, href })
   if (document.hasFocus() || globalThis.Notification?.permission !== 'granted') return
   new Notification(heading, { body: text, tag: item.cursor }).addEventListener('click', () => {
     focus()

@@ -7,6 +7,7 @@ import { spaced, textOf } from './words.ts'
 const MOST_LISTED = 8
 
 function itemText(item: unknown): string {
+  if (typeof item === 'boolean') return item ? 'yes' : 'no'
   if (typeof item !== 'object' || item === null) return textOf(item)
   const { name, device, summary, entity_path } = item as Record<string, unknown>
   return [name ?? summary ?? entity_path ?? textOf(item), device && `on ${device}`].filter(Boolean).join(' ')

@@ -17,7 +17,7 @@ const toasts = new Store<Toast[]>([])
 const remove = (toast: Toast): void => toasts.set(toasts.value.filter(other => other !== toast))
 
 export function toast(one: Toast): void {
-  toasts.set([...toasts.value, one].slice(-MOST_SHOWN))
+  toasts.set([...toasts.value.filter(({ href }) => !href || href !== one.href), one].slice(-MOST_SHOWN))
   if (!one.failed) setTimeout(remove, SHOWN_MS, one)
 }
 

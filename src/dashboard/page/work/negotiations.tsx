@@ -38,7 +38,9 @@ function Move({ action, negotiation }: { action?: Action; negotiation: Negotiati
 
 /** A column for each round, and a row for each participant. */
 function Rounds({ negotiation }: { negotiation: Negotiation }): JSX.Element {
-  const { rounds, participants, waiting_for } = negotiation
+  const { participants, waiting_for } = negotiation
+  const isUntouched = waiting_for.length > 0 && negotiation.rounds.at(-1)?.round === negotiation.round - 1
+  const rounds = [...negotiation.rounds, ...(isUntouched ? [{ round: negotiation.round, actions: [] }] : [])]
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls sideways, which must work by keyboard too
     <section class="rounds" aria-label="Rounds" tabIndex={0}>
