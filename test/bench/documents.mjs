@@ -76,14 +76,14 @@ while (adding) readsWhileAdding.push(await timed(() => read(bystander)))
 await done
 
 const room_id = await create()
-for (let number = 0; number < 20; number++) await add(room_id, generate(`${number}.pdf`, 250))
+for (let number = 0; number < 10; number++) await add(room_id, generate(`${number}.pdf`, 500))
 async function search(query) {
   const { hits, not_searched } = await call('document_search', { room_id, query })
   if (hits.length === 0 || not_searched.length > 0) throw new Error(`the search for "${query}" was not complete`)
 }
 const firstSearchMs = await timed(() => search(word(1)))
 const [readMs, searchMs] = [[], []]
-for (let round = 0; round < 300; round++) {
+for (let round = 0; round < 100; round++) {
   for (let reads = 0; reads < 10; reads++) readMs.push(await timed(() => read(call)))
   searchMs.push(await timed(() => search(sentence(1 + (round % 5)))))
 }

@@ -8,7 +8,7 @@ import type { State } from '../../state/state.ts'
 import { isKeeper } from '../keeper/index.ts'
 import { type Blob, blobOf, type Claim, keyOf } from './blob.ts'
 import type { BlobFolder } from './folder.ts'
-import { overQuota } from './quota.ts'
+import { Quota } from './quota.ts'
 import { showSize } from './sizes.ts'
 import { download } from './transfer.ts'
 
@@ -26,6 +26,7 @@ export class RoomBlobs {
   #claims?: Map<string, Claim[]>
   /** What the claims were read from. A rebuild replaces it. */
   #state?: State
+  #counted?: { from: unknown; quota: Quota }
   /** Blobs that were put here and are about to be claimed. */
   readonly #pinned = new Set<Blob>()
   readonly #fetching = new Map<string, Promise<void>>()
@@ -188,12 +189,26 @@ export class RoomBlobs {
     const claims = (): Claim[] => this.#claimsOn(blob).filter(({ fetch }) => fetch !== 'never' && fetch !== 'local')
     const wanted = (): boolean => claims().length > 0 && !folder.has(blob)
     if (!wanted()) return
-    const stored = [...this.#all()].flatMap(([key, others]) =>
-      key !== keyOf(blob) && (this.#fetching.has(key) || folder.occupies((others[0] as Claim).blob)) ? [others] : [],
-    )
-    const refusal = overQuota(claims(), { mib: host.settings.file_quota_mib, own: host.identity.person, stored })
+    const key = keyOf(blob)
+    const refusal = this.#quota().refusal(key, claims())
     if (refusal) throw new Error(refusal)
-    this.#failures.delete(keyOf(blob))
-    await download(host, { room, blob, folder, wanted })
+    this.#quota().count(key, claims())
+    this.#failures.delete(key)
+    try {
+      await download(host, { room, blob, folder, wanted })
+    } finally {
+      if (!folder.occupies(blob)) this.#counted?.quota.discount(key)
+    }
+  }
+
+  /** A transfer counts in full from its start. */
+  #quota(): Quota {
+    const all = this.#all()
+    if (this.#counted?.from === all) return this.#counted.quota
+    const quota = new Quota(this.host.settings.file_quota_mib, this.host.identity.person)
+    for (const [key, claims] of all)
+      if (this.#fetching.has(key) || this.folder.occupies((claims[0] as Claim).blob)) quota.count(key, claims)
+    this.#counted = { from: all, quota }
+    return quota
   }
 }

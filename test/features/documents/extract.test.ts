@@ -158,6 +158,8 @@ describe('text', () => {
     ['UTF-16LE', 'a.md', Buffer.from(`\ufeff${markdown}`, 'utf16le')],
     ['UTF-16BE', 'a.md', Buffer.from(`\ufeff${markdown}`, 'utf16le').swap16()],
     ['decomposed accents', 'a.md', markdown.normalize('NFD')],
+    ['spaces at its line ends', 'a.md', markdown.replaceAll('\n', ' \n')],
+    ['colour codes', 'a.md', markdown.replace('Naïve', '\x1b[32mNaïve\x1b[0m')],
     ['capitals in its name', 'A.MD', markdown],
   ])('a file saved with %s reads the same', async (_, name, content) => {
     expect(await read(name, content)).toEqual(await read('a.md', markdown))

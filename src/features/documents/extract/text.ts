@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import { getBOMEncoding } from '@exodus/bytes/encoding.js'
 import { type Reading, Unreadable } from './reading.ts'
 import { sectioned } from './sections.ts'
@@ -40,5 +41,7 @@ export function readText(bytes: Uint8Array, markdown: boolean): Reading {
   const lines = decode(bytes)
     .trimEnd()
     .split(/\r\n|\r|\n/)
+    // A log's colour codes would be glued to the words that they colour.
+    .map(line => stripVTControlCharacters(line).trimEnd())
   return sectioned(lines, markdown ? markdownHeadings(lines) : new Map())
 }
