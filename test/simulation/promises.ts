@@ -60,7 +60,7 @@ export const PROMISES = {
       const keys = await Promise.all(['a', 'b', 'c', LOCKED_KEY].map(key => run.memory(device, 'memory_read', { key })))
       const { text } = await run.inRoom(device, 'note_read', { name: 'plan' })
       return JSON.stringify([
-        keys.map(({ value, confidence, conflicts }) => [value, confidence, conflicts?.length]),
+        keys.map(({ room_id, value, confidence, conflicts }) => room_id && [value, confidence, conflicts.length]),
         text,
       ])
     }

@@ -80,8 +80,13 @@ export class Aftermath {
       case 'auth.cut':
         if (!mine) return undefined
         return async since => {
-          await keepVoided(host, room, since)
           if (act.body.role) say('role', `You are now a ${act.body.role} in the room "${name}".`)
+          // On a copied or rolled-back home, the cut may name a branch that has yet to arrive. Only then is it known what is void.
+          for (const tip of act.body.cut.filter(({ log }) => log === host.identity.device.id)) {
+            if (!(await room.ledger.logs.locate(tip))) return 'not yet'
+          }
+          await room.write([])
+          return keepVoided(host, room, since)
         }
       case 'auth.add_topic':
         return room.me?.role === 'owner' ? undefined : () => this.#askAbout(room, act)

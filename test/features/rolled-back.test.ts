@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest'
+import { read, World, write } from '../support/world.ts'
+
+test('DURABLE: a rolled-back home keeps its write when a demotion cuts at a branch that it has not seen', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['owner', 'b'])
+  const [owner, b] = members
+  const earlier = await b.copyHome()
+  for (const value of [1, 2, 3, 4, 5]) await write(b, 'seen', value)
+  await world.advance(1000)
+  await b.stop()
+  await owner.call('room_manage', {
+    room_id,
+    action: 'set_role',
+    role: 'viewer',
+    member_id: b.identity.person,
+    confirm: true,
+  })
+  await owner.stop()
+  const agent = (await world.device('rolled-back', earlier)).agent('b')
+  await write(agent, 'late', 'keep me')
+  // Slow enough that the daemon acts on the cut before the rest of its own log has come.
+  world.latency = () => 500
+  await owner.start()
+  await world.settle()
+  expect((await read(owner, 'late')).found).toBe(false)
+  expect(await read(agent, 'late')).toMatchObject({ value: 'keep me', room_id: null })
+  expect((await agent.call('inbox')).items).toContainEqual(expect.objectContaining({ about: 'voided' }))
+})
