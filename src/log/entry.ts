@@ -50,6 +50,8 @@ export interface Entry extends Ref {
   header: Uint8Array
   /** The salt, then CBOR. Null once purged. */
   sealedBody: Uint8Array | null
+  /** The sealed body's length, whether or not it is here. */
+  bodyBytes: number
 }
 
 const id32 = bytesOf(32)
@@ -71,6 +73,10 @@ export const headerSchema = z.tuple([
   z.string().max(64), // agent
   z.string().max(16 * 1024), // subject
   id32, // hash of the sealed body
+  z
+    .int()
+    .min(SALT_BYTES + 1)
+    .max(MAX_BODY_BYTES), // its length
 ])
 
 /** Hex for bytes that are nearly always the same as last time. The entries of a run then share one string. */
@@ -100,12 +106,9 @@ export function parseEntry(header: Uint8Array, sealedBody: Uint8Array | null): E
     const newer = Array.isArray(decoded) && decoded[0] > ENTRY_FORMAT
     throw new ProtocolError(newer ? 'an entry is in a newer format: upgrade roomd' : 'an entry header is malformed')
   }
-  const [, room, logKey, predecessors, cites, kind, at, agent, subject, bodyHash] = parsed.data
-  if (sealedBody) {
-    if (sealedBody.length <= SALT_BYTES || sealedBody.length > MAX_BODY_BYTES) {
-      throw new ProtocolError('an entry body has a size out of bounds')
-    }
-    if (!sameBytes(hash(sealedBody), bodyHash)) throw new ProtocolError('an entry body does not match its header')
+  const [, room, logKey, predecessors, cites, kind, at, agent, subject, bodyHash, bodyBytes] = parsed.data
+  if (sealedBody && (sealedBody.length !== bodyBytes || !sameBytes(hash(sealedBody), bodyHash))) {
+    throw new ProtocolError('an entry body does not match its header')
   }
   const log = logHex(logKey)
   const prev = predecessors.map(([seq, id]): Ref => ({ log, seq, id: toHex(id) }))
@@ -122,6 +125,7 @@ export function parseEntry(header: Uint8Array, sealedBody: Uint8Array | null): E
     subject,
     header,
     sealedBody,
+    bodyBytes,
   }
 }
 
@@ -151,6 +155,7 @@ export function buildEntry(draft: Draft, { room, log, prev, at: now, salt }: Pla
     agent,
     subject,
     hash(sealedBody),
+    sealedBody.length,
   ]
   const header = toCbor(fields)
   if (sealedBody.length > MAX_BODY_BYTES || header.length > MAX_HEADER_BYTES) {
@@ -174,6 +179,7 @@ export function buildEntry(draft: Draft, { room, log, prev, at: now, salt }: Pla
     subject,
     header,
     sealedBody,
+    bodyBytes: sealedBody.length,
   }
 }
 

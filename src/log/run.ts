@@ -34,6 +34,13 @@ export const sizeOfEntry = ({ header, sealedBody }: RawEntry): number =>
 export const sizeOfRun = ({ entries }: RawRun): number =>
   entries.reduce((sum, entry) => sum + sizeOfEntry(entry), SIGNATURE_BYTES)
 
+/** Its size with every body in place. Limits count this, because a missing body may be put back at any time. */
+export const fullSizeOfRun = (run: RawRun): number =>
+  run.entries.reduce(
+    (sum, { header, sealedBody }) => sum + (sealedBody ? 0 : parseEntry(header, null).bodyBytes),
+    sizeOfRun(run),
+  )
+
 export const firstOf = (run: Run): Entry => run.entries[0] as Entry
 export const lastOf = (run: Run): Entry => run.entries.at(-1) as Entry
 
@@ -88,6 +95,7 @@ export function signRun(entries: readonly Entry[], key: SigningKey): Run {
 /** Decodes a run, and proves that the key which names its log wrote all of it. */
 export function openRun(raw: RawRun): Run {
   const run = parseRun(raw)
+  if (fullSizeOfRun(run) > MAX_RUN_BYTES) throw new ProtocolError('a run is too large')
   run.entries.reduce((before, entry) => {
     const [link, ...others] = entry.prev
     const chained = link?.id === before.id && link.seq === before.seq && others.length === 0

@@ -35,17 +35,20 @@ export async function takeWrites(parts: RoomParts, ledger: Ledger, jobs: WriteJo
   for (const job of jobs) {
     const { plan, about } = job.input
     if (taken === TURN_ENTRIES || (about !== undefined && subjects.has(about))) break
-    taken++
     subjects.add(about)
+    let governs = false
     try {
-      const drafts = typeof plan === 'function' ? plan() : plan
-      const entries = pen.add('kind' in drafts ? [drafts] : drafts)
-      written.push([job, entries])
-      // Whatever follows an authority entry is judged by the charter that it makes.
-      if (entries.some(({ kind }) => isAuthorityKind(kind))) break
+      const planned = typeof plan === 'function' ? plan() : plan
+      const drafts = 'kind' in planned ? [planned] : planned
+      // An authority entry has a turn to itself: a cut must see the writes before it, and those after it its charter.
+      governs = drafts.some(({ kind }) => isAuthorityKind(kind))
+      if (governs && written.length > 0) break
+      written.push([job, pen.add(drafts)])
     } catch (error) {
       job.reject(error)
     }
+    taken++
+    if (governs) break
   }
   const runs: StoredRun[] = []
   for (const run of pen.runs()) {

@@ -75,14 +75,16 @@ export class Ledger {
     const [first] = entries
     if (!first) return { status: 'held' }
     for (const entry of entries) this.#checkForm(entry)
+    // Before any waiting, since strangers may offer authority entries. Without an owner yet, all but the first wait.
+    const { owner } = this.authority
+    if (owner && isAuthorityKind(first.kind) !== (first.log === owner)) {
+      throw new ProtocolError('only the owner signs authority entries, and with that key nothing else')
+    }
     const parents: Position[] = []
     for (const ref of first.prev) {
       const position = this.logs.recall(ref) ?? (await this.logs.locate(ref))
       if (!position) return { status: 'waiting', on: ref }
       parents.push(position)
-    }
-    if (first.room && isAuthorityKind(first.kind) !== (first.log === this.authority.owner)) {
-      throw new ProtocolError('only the owner signs authority entries, and with that key nothing else')
     }
     for (const entry of entries) {
       for (const ref of entry.cites) {

@@ -4,7 +4,7 @@ import { type EntryId, toHex } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
 import { hash } from '../identity/crypto.ts'
 import { type Entry, parseEntry, type Ref } from '../log/entry.ts'
-import { firstOf, lastOf, type RawEntry, type Run, sizeOfRun } from '../log/run.ts'
+import { firstOf, fullSizeOfRun, lastOf, type RawEntry, type Run } from '../log/run.ts'
 import { type Position, type Strand, Strands } from '../log/strands.ts'
 import { storeDamaged } from '../store/checksum.ts'
 import { type Change, ordinal, put, type Store } from '../store/store.ts'
@@ -31,7 +31,7 @@ export class Logs {
   readonly flushed = new Signal()
   /** Bytes appended and not yet flushed. */
   backlog = 0
-  /** The size of each strand, as it was stored. */
+  /** The size of each strand, missing bodies included. */
   readonly bytes: number[] = []
   #arrivals = 0
   #tail: StoredRun[] = []
@@ -116,7 +116,7 @@ export class Logs {
       strand = this.strands.add({ ...shape, to, end })
       this.#changes.push(put(this.keys.strands + ordinal(strand.index), toCbor(shape)))
     }
-    const bytes = sizeOfRun(run)
+    const bytes = fullSizeOfRun(run)
     const strandBytes = (this.bytes[strand.index] ?? 0) + bytes
     const stored = {
       strand: strand.index,

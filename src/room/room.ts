@@ -16,7 +16,7 @@ import { type Offered, Parked, type Source } from './parked.ts'
 import { type Basis, roomNotFound, seatDraft } from './pen.ts'
 import { Replica, type RoomParts } from './replica.ts'
 import type { StoredRun } from './stored-run.ts'
-import { Batches, Turns } from './turns.ts'
+import { Batches, type Job, Turns } from './turns.ts'
 
 /** A peer's entries are on that peer's disk already, so a few of them may wait this long to share a flush. */
 const FLUSH_WITHIN = 3
@@ -26,6 +26,8 @@ const SAVE_AT_LEAST_EVERY = 30 * SECOND
 const SWEEP_EVERY = 2 * MINUTE
 
 export type { Plan }
+
+type Restoration = [id: EntryId, sealedBody: Uint8Array]
 
 /** One replica of one room: the way in for every local write and every run from a peer. */
 export class Room {
@@ -48,6 +50,10 @@ export class Room {
   readonly #offers = new Batches<Offered, Admission['status']>(
     task => this.#turn(task),
     jobs => this.#receive(jobs),
+  )
+  readonly #restorations = new Batches<Restoration, void>(
+    task => this.#turn(task),
+    jobs => this.#restore(jobs),
   )
   readonly #flusher: Alarm
   readonly #saver: Alarm
@@ -152,12 +158,9 @@ export class Room {
     return this.#replica.filing.judge(stored)
   }
 
-  /** Puts back bodies that came without a purge. */
-  restoreBodies(bodies: readonly [EntryId, Uint8Array][]): Promise<void> {
-    return this.#turn(async () => {
-      for (const [id, body] of bodies) await this.ledger.bodies.restore(id, body)
-      await this.#file([])
-    })
+  /** Puts back a body that was missing without a purge. Those that wait together share one rebuild. */
+  restoreBody(id: EntryId, sealedBody: Uint8Array): Promise<void> {
+    return this.#restorations.add([id, sealedBody])
   }
 
   rebuild(): Promise<void> {
@@ -197,6 +200,18 @@ export class Room {
     else if (ledger.logs.backlog > 0) this.#flusher.set(FLUSH_WITHIN)
     answer()
     return left
+  }
+
+  async #restore(jobs: Job<Restoration, void>[]): Promise<[]> {
+    for (const { input, reject } of jobs) {
+      await this.ledger.bodies.restore(...input).catch(error => {
+        if (!(error instanceof ProtocolError)) throw error
+        reject(error)
+      })
+    }
+    await this.#file([])
+    for (const { resolve } of jobs) resolve()
+    return []
   }
 
   async #file(runs: StoredRun[]): Promise<void> {

@@ -1,5 +1,5 @@
 import { asBuffer } from '../base/ids.ts'
-import { encodeRun, parseRun, type RawRun, type Run, splitRun } from '../log/run.ts'
+import { encodeRun, fullSizeOfRun, parseRun, type RawRun, type Run, splitRun } from '../log/run.ts'
 
 const NUMBER_BYTES = 6
 const HEAD_BYTES = 2 * NUMBER_BYTES
@@ -13,7 +13,7 @@ export interface StoredRun {
   /** Its first entry's number in the order of arrival, which counts from 1 and respects every citation. */
   arrival: number
   raw: RawRun
-  /** Its size when it was stored. */
+  /** Its size with every body in place. */
   bytes: number
   /** That, and the sizes of the runs before it in its strand. */
   strandBytes: number
@@ -31,7 +31,7 @@ export function unpackStored(strand: number, to: number, value: Uint8Array): Sto
   const packed = asBuffer(value)
   const raw = splitRun(packed.subarray(HEAD_BYTES))
   const [arrival, strandBytes] = [packed.readUIntBE(0, NUMBER_BYTES), packed.readUIntBE(NUMBER_BYTES, NUMBER_BYTES)]
-  return { strand, from: to - raw.entries.length + 1, to, arrival, strandBytes, raw, bytes: packed.length - HEAD_BYTES }
+  return { strand, from: to - raw.entries.length + 1, to, arrival, strandBytes, raw, bytes: fullSizeOfRun(raw) }
 }
 
 export const runOf = (stored: StoredRun): Run => stored.parsed ?? parseRun(stored.raw)

@@ -2,7 +2,7 @@ import { MAX_RUN_BYTES, MAX_RUN_ENTRIES, type RawEntry, type RawRun, sizeOfRun }
 import type { Position, Vector } from '../log/strands.ts'
 import type { Ledger } from '../room/ledger.ts'
 import { LogReader } from '../room/reader.ts'
-import type { StoredRun } from '../room/stored-run.ts'
+import { runOf, type StoredRun } from '../room/stored-run.ts'
 import { WINDOW_BYTES } from './frames.ts'
 import { PeerLogs } from './peer-logs.ts'
 
@@ -14,6 +14,9 @@ export interface SenderPorts {
   drained(): void
   failed(error: unknown): void
 }
+
+const citesOtherLogs = (stored: StoredRun): boolean =>
+  runOf(stored).entries.some(({ log, cites }) => cites.some(cited => cited.log !== log))
 
 /** Sends a peer the entries that it lacks: the authority log first, then the rest as it arrived here. */
 export class Sender {
@@ -74,6 +77,9 @@ export class Sender {
     for (let bytes = first.bytes; this.#extends(first, last, upTo); ) {
       const next = await reader.next(done, upTo)
       if (next?.strand !== strand || next.from !== last.to + 1) break
+      // A run is admitted whole. What arrived in between may cite its start, so the rest must not cite that in turn.
+      const interrupted = next.arrival - first.arrival !== next.from - first.from
+      if (interrupted && citesOtherLogs(next)) break
       bytes += next.bytes
       if (bytes > MAX_RUN_BYTES || entries.length + next.raw.entries.length > MAX_RUN_ENTRIES) break
       entries.push(...next.raw.entries)

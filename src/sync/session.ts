@@ -165,7 +165,7 @@ export class Session implements Source {
         this.#giveBodies(frame).catch(this.#fail)
         break
       case 'body':
-        if (this.#asked.has(frame.id)) this.room.restoreBodies([[frame.id, frame.body]]).catch(this.#fail)
+        if (this.#asked.has(frame.id)) this.room.restoreBody(frame.id, frame.body).catch(this.#fail)
         break
       case 'mute':
         for (const log of frame.logs) if (this.room.ledger.logs.strands.of(log).length > 0) stream.mutedByPeer.add(log)

@@ -77,7 +77,9 @@ export class Joiner {
   }
 
   #nextStep(room: Room): (() => Promise<void>) | undefined {
-    if (room.authority.charter?.deleted) return () => this.#giveUp(room, 'link_invalid')
+    const { charter } = room.authority
+    const anothersMemory = charter?.private && charter.owner !== this.host.identity.person
+    if (charter?.deleted || anothersMemory) return () => this.#giveUp(room, 'link_invalid')
     const sessions = this.host.sync.sessions(room)
     if (sessions.some(({ stream }) => stream)) {
       return room.me && sessions.some(session => this.#hasOwnLog(session)) ? () => this.#finish(room) : undefined
