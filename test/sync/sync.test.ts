@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { fromHex } from '../../src/base/ids.ts'
-import { sizeOfRun } from '../../src/log/run.ts'
+import { MAX_RUN_BYTES, sizeOfRun } from '../../src/log/run.ts'
 import { decodeFrame, WINDOW_BYTES } from '../../src/sync/frames.ts'
 import { forge, push } from '../support/forge.ts'
 import { link } from '../support/memory-network.ts'
@@ -80,7 +80,8 @@ test('a peer that cannot keep up is sent no more than the window, and the rest w
   for (let index = 0; index < 120; index++) await write(a, `k${index}`, 'x'.repeat(60_000))
   await world.advance(1000)
   const sent = frames.reduce((sum, { run }) => sum + (run ? sizeOfRun(run) : 0), 0)
-  expect(Math.abs(sent - WINDOW_BYTES)).toBeLessThan(70_000)
+  expect(sent).toBeGreaterThanOrEqual(WINDOW_BYTES)
+  expect(sent).toBeLessThan(WINDOW_BYTES + MAX_RUN_BYTES)
   resume()
   await world.advance(1000)
   expect((await read(b, 'k119')).found).toBe(true)
