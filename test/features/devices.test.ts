@@ -140,6 +140,21 @@ describe('DURABLE: an old copy of a home', () => {
     expect(await b.call('room_info', { room_id })).toMatchObject({ status: 'closed', display_name: 'Renamed since' })
   })
 
+  test("another owner's settings cannot make a backup unreadable, or keep a linked device out", async () => {
+    const { world, room_id, owner, b, laptop, manage } = await setUp()
+    const relays = Array.from({ length: 40 }, (_, index) => 'x'.repeat(2000 - 50 * index + 1))
+    await world.run(owner.room(room_id).write({ kind: 'auth.update', body: { relays } }))
+    await world.advance(1000)
+    await linkTo(world, b, laptop)
+    expect.soft((await laptop.call('list_rooms')).rooms).toHaveLength(1)
+    await manage(owner, 'delete', { confirm: true })
+    await world.settle()
+    const backup = { path: path.join(scratch(), 'roomd.backup'), passphrase: 'long enough' }
+    await asPerson(b, 'backup', backup)
+    const spare = await world.device('spare', { home: scratch() })
+    expect(await asPerson(spare, 'restore', backup)).toMatchObject({ name: 'person-b' })
+  })
+
   test('a home that was rolled back loses nothing, in its own log or the authority log', async () => {
     const { world, room_id, owner, b, manage } = await setUp()
     const copy = await owner.copyHome()

@@ -10,6 +10,7 @@ import type { SigningKey } from '../../identity/crypto.ts'
 import { certifyDevice, isCertified } from '../../identity/identity.ts'
 import { encodeRun, firstOf, openRun, splitRun } from '../../log/run.ts'
 import { MAX_ADDRESSES } from '../../net/address-book.ts'
+import { boundedRelays } from '../rooms/tickets.ts'
 import { assertByPerson, assertUnattached, isUnattached, stageArrival } from './arrival.ts'
 import { badCode, type Code, formatCode, parseCode } from './codes.ts'
 
@@ -64,7 +65,7 @@ async function grant(call: Call, asked: Extract<Code, { t: 'request' }>, confirm
       { device_id: device, name: asked.name },
     )
   }
-  const ofRooms = call.host.memberRooms().flatMap(({ charter }) => charter.relays)
+  const ofRooms = call.host.memberRooms().flatMap(boundedRelays)
   const relays = settings.relay.length > 0 ? settings.relay : [...new Set(ofRooms)].slice(0, 2)
   if (String(relays) !== String(privateRoom.charter.relays)) {
     await call.enact(privateRoom, { kind: 'auth.update', body: { relays } })

@@ -4,9 +4,16 @@ import type { LinkKey, RoomId } from '../../base/ids.ts'
 import type { Host } from '../../host/host.ts'
 import { SigningKey } from '../../identity/crypto.ts'
 import { memberContacts } from '../../net/address-book.ts'
+import { MAX_RELAYS } from '../../net/relay-address.ts'
 import type { Room } from '../../room/room.ts'
 import type { Ticket } from '../../room/rooms.ts'
 import { ownCard } from '../../sync/doorkeeper.ts'
+
+const MAX_RELAY_CHARS = 1024
+
+/** An owner can sign any list. Passes, device codes and backups carry it, and are unreadable past their bounds. */
+export const boundedRelays = ({ charter }: Room): string[] =>
+  charter.relays.filter(({ length }) => length <= MAX_RELAY_CHARS).slice(0, MAX_RELAYS)
 
 export function ticketById({ identity }: Host, room: RoomId): Ticket {
   const key = openLinkKey(room)
@@ -31,6 +38,6 @@ export function ticketToReturn({ identity, rooms }: Host, room: Room): Ticket {
     entry: room.authority.acts().at(-1)?.entry.id,
     link: ownCard(identity, room, listing).link,
     contacts: [...known, ...byLink].filter(({ device }) => device !== identity.device.id),
-    relays: room.charter.relays,
+    relays: boundedRelays(room),
   }
 }
