@@ -115,3 +115,18 @@ test("AUTHORISED: citing another's grant, a lock on another key or the holder's 
   await release(b)
   expect(await read(a, 'k')).toMatchObject({ value: 'holder', conflicts: [{ value: 'forged' }] })
 })
+
+test('history that is shared under a lock is held back, and its writer is told', async () => {
+  const { world, members, acquire, release, manage } = await lockRoom(['a', 'b'])
+  const [a, b] = members
+  const entity_path = 'shop/tax'
+  await write(b, 'vat', 19, entity_path)
+  await manage('add_topic', { entity_path })
+  await acquire(a, `memory:${entity_path}`)
+  await world.advance(1000)
+  await manage('accept_topic', { entity_path, share_history: true }, b)
+  expect(await told(b)).toMatchObject([{ event: 'write_held_back', key: 'vat' }])
+  await release(a, `memory:${entity_path}`)
+  await world.advance(1000)
+  expect((await read(a, 'vat', entity_path)).value).toBe(19)
+})

@@ -40,6 +40,11 @@ async function tellHeldBack(host: Host, room: Room, lock: Lock): Promise<void> {
   }
 }
 
+/** For after writes that no lock refuses, such as copied history. */
+export async function tellAllHeldBack(host: Host, room: Room): Promise<void> {
+  for (const lock of [...boardOf(room.state).onMemory.values()].flat()) await tellHeldBack(host, room, lock)
+}
+
 /** Tells this device's agents when a lock holds one of their writes back, or makes one lose. */
 export function tellWriters(host: Host): void {
   const examined = new WeakMap<Room, Set<string>>()

@@ -5,6 +5,7 @@ import { participantOf } from '../../host/participants.ts'
 import { oneLine, plural } from '../../host/text.ts'
 import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
+import { tellAllHeldBack } from '../locks/writers.ts'
 import { type Address, subjectOf } from '../memory/address.ts'
 import { copyInto, copyOf, type KeyCopies } from '../memory/copy.ts'
 import { keyIndexOf } from '../memory/key-index.ts'
@@ -80,6 +81,7 @@ export async function shareHistory(
       keys.push({ address, copies: versions.toReversed().flatMap(one => copyOf(privateRoom, one, call.agent) ?? []) })
   }
   await copyInto(room, keys, since)
+  await tellAllHeldBack(call.host, room)
   return { shared: keys.length, ...(kept.length > 0 && { kept_private: kept.slice(0, MOST_NAMED) }) }
 }
 
