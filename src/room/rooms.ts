@@ -23,6 +23,8 @@ export interface Ticket {
   relays: string[]
   /** Another device of this person's passed it on, and has already decided what the person shares there. */
   inherited?: boolean
+  /** On a return that the person did not ask for: the only topics to share, which are those shared before. */
+  topics?: string[]
 }
 
 export interface Listing {

@@ -2,8 +2,9 @@ import { isClosed } from '../../authority/charter.ts'
 import type { Call } from '../../host/call.ts'
 import { oneLine, shortId } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
-import { BRIEFINGS_PATH, isWithin, subjectOf } from '../memory/address.ts'
+import { addressOf, BRIEFINGS_PATH, isWithin, subjectOf } from '../memory/address.ts'
 import { keyIndexOf } from '../memory/key-index.ts'
+import { findRow } from '../memory/read.ts'
 import { firstOf, fit, interleaved, type Section, tokensIn } from './fit.ts'
 import { PER_SOURCE } from './leads.ts'
 import { type Ranked, ranked } from './ranking.ts'
@@ -57,6 +58,8 @@ function bestEntries(call: Call, scope: Scope, includes: Includes): Iterable<Ran
     now: call.host.env.clock.now(),
     except: room && call.author.id,
     includes,
+    isCurrent: (subject, { value }) =>
+      room !== undefined || findRow(call, addressOf(subject))?.row.heads[0]?.value === value,
     also: one => (path === undefined ? [] : subjectsUnder(one, path)),
   })
 }
@@ -65,7 +68,10 @@ function sectionsFor(call: Call, scope: Scope): (Section & { order: number })[] 
   const { room, path } = scope
   const sources = roomsIn(call, scope)
   const shared = sources.filter(({ charter }) => !charter.private)
-  const includes: Includes = one => (path === undefined ? one !== BRIEFINGS_PATH : isWithin(one, path))
+  // A room's logs also hold its former topics, and whatever path a member cares to sign.
+  const includes: Includes = ({ charter }, one) =>
+    (charter.private || charter.topics.includes(one)) &&
+    (path === undefined ? one !== BRIEFINGS_PATH : isWithin(one, path))
   function* labelled(from: Room, lines: Iterable<string>): Generator<string> {
     for (const line of lines) yield room ? line : `${from.charter.private ? 'private' : shortId(from.id)}: ${line}`
   }

@@ -24,7 +24,9 @@ export interface Ranking {
   now: number
   /** A participant whose own entries are left out. */
   except?: string
-  includes(path: string): boolean
+  includes(room: Room, path: string): boolean
+  /** False for a value that another room's hides. */
+  isCurrent(subject: string, version: Version): boolean
   /** More subjects to consider. */
   also(room: Room): Iterable<string>
 }
@@ -41,7 +43,10 @@ function scoreOf(state: State, lead: Lead, now: number): number {
  * Current values, best first by confidence, recency and use. A row is loaded only when its lead comes to the top, and
  * goes back in the queue if it scores less than the lead promised.
  */
-export function* ranked(rooms: readonly Room[], { now, except, includes, also }: Ranking): Generator<Ranked> {
+export function* ranked(
+  rooms: readonly Room[],
+  { now, except, includes, isCurrent, also }: Ranking,
+): Generator<Ranked> {
   const queue = rooms
     .flatMap(room => [
       ...leadsIn(room.state, except)
@@ -54,7 +59,7 @@ export function* ranked(rooms: readonly Room[], { now, except, includes, also }:
   const given = new Set<string>()
   for (let next = queue.pop(); next; next = queue.pop()) {
     const { room, subject } = next
-    if (given.has(subject) || !includes(addressOf(subject).path)) continue
+    if (given.has(subject) || !includes(room, addressOf(subject).path)) continue
     const version = memoryRows.get(room.state, subject)?.heads[0]
     if (!hasValue(version) || version.author === except || isExpiredSummary(room.charter, version, now)) continue
     const score = scoreOf(room.state, leadTo({ subject, version }), now)
@@ -64,7 +69,7 @@ export function* ranked(rooms: readonly Room[], { now, except, includes, also }:
         0,
         { room, subject, score },
       )
-    else {
+    else if (isCurrent(subject, version)) {
       given.add(subject)
       yield { room, subject, version, confidence: confidenceOf(room.state, version) }
     }

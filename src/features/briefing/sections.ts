@@ -20,8 +20,8 @@ const MOST_EVENTS = 8
 /** Reads and briefings say nothing about the work. */
 const UNEVENTFUL = ['briefing', 'memory_read']
 
-/** Whether a briefing is about an entity path. */
-export type Includes = (path: string) => boolean
+/** Whether a briefing is about what a room holds under an entity path. */
+export type Includes = (room: Room, path: string) => boolean
 
 /** Other people's words, on one line and in quotes that they cannot close. */
 export const quoted = (text: string, max?: number): string => JSON.stringify(oneLine(text, max))
@@ -66,7 +66,10 @@ export function* waitingLines({ host, author, agent }: Call, rooms: readonly Roo
 
 export function topicLines({ host }: Call, room: Room): string[] {
   return room.charter.topics.map(topic => {
-    const unbound = !isClosed(room.charter) && room.me?.role !== 'viewer' && sharingRoom(host, topic) !== room
+    const sharing = sharingRoom(host, topic)
+    if (sharing && sharing !== room)
+      return `${quoted(topic, 256)} (your writes under it go to your room ${shortId(sharing.id)}, and not to this one)`
+    const unbound = !isClosed(room.charter) && room.me?.role !== 'viewer' && !sharing
     return `${quoted(topic, 256)}${unbound ? ' (your writes under it stay private until you accept_topic)' : ''}`
   })
 }
@@ -94,7 +97,7 @@ export function* failureLines(room: Room, includes: Includes): Generator<string>
   const { state } = room
   const told = new Set<string>()
   for (const [, { author, at, note, versions }] of firstOf(failures.before(state), PER_SOURCE)) {
-    const fresh = versions.filter(([subject, id]) => includes(addressOf(subject).path) && !told.has(id + note))
+    const fresh = versions.filter(([subject, id]) => includes(room, addressOf(subject).path) && !told.has(id + note))
     const [subject, id] = fresh[0] ?? []
     const version = subject && id && versionOf(state, subject, id)
     if (!subject || !version) continue
@@ -116,7 +119,7 @@ export function* conflictLines(room: Room, includes: Includes): Generator<string
   for (const [subject] of firstOf(contested.entries(room.state), PER_SOURCE)) {
     const [winner, ...losers] = memoryRows.get(room.state, subject)?.heads ?? []
     const rivals = losers.filter(({ value }) => value !== winner?.value)
-    if (!winner || !rivals[0] || !includes(addressOf(subject).path)) continue
+    if (!winner || !rivals[0] || !includes(room, addressOf(subject).path)) continue
     const side = (version: Version): string => `${quotedValue(version, 80)} (${nameOf(room, version.author)})`
     const more = rivals.length > 1 ? ` and ${plural(rivals.length - 1, 'other')}` : ''
     yield `${labelOf(room, subject)} is ${side(winner)}, against ${side(rivals[0])}${more}`

@@ -3,6 +3,8 @@ import { DAY } from '../../base/clock.ts'
 import type { Host } from '../../host/host.ts'
 import { oneLine } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
+import type { Records } from '../../store/records.ts'
+import { bindingRows } from '../memory/bindings.ts'
 import { applicantsOf } from '../rooms/joiner.ts'
 import { ticketById, ticketToReturn } from '../rooms/tickets.ts'
 import type { Again } from './chore.ts'
@@ -16,12 +18,17 @@ const DIAL_FOR = 30 * DAY
 
 const kept = new WeakSet<Room>()
 
+/** The topics that the person was sharing when they found that they were out. */
+const lastShared = (room: Room): Records<string[]> => room.records('last-shared')
+
 /** Saves what the person keeps of a room that they are no longer in. */
 export async function takeBelongings(host: Host, room: Room): Promise<void> {
   if (kept.has(room) || host.rooms.listing(room).stage !== 'member' || room.charter.private) return
   const since = await firstHeard(room, 'departure', host.env.clock.now())
   await keepMemory(host, room, { since })
   await keepVoided(host, room, since)
+  const shared = room.charter.topics.filter(path => bindingRows.get(host.privateRoom.state, path)?.room === room.id)
+  if (!lastShared(room).get('')) await lastShared(room).set('', shared)
   // Where only this device is out, the person's others go on sharing.
   const deviceOnly = !room.roster.inService(host.identity.person, host.identity.device.id)
   if (!deviceOnly) await unbind(host, room)
@@ -54,7 +61,8 @@ function noticeOf(host: Host, room: Room): (Notice & { id: string }) | undefined
 
 async function askAgain(host: Host, room: Room): Promise<void> {
   const agents = audienceOf(host, room)
-  const ticket = { ...ticketToReturn(host, room), link: ticketById(host, room.id).link }
+  const topics = lastShared(room).get('') ?? []
+  const ticket = { ...ticketToReturn(host, room), link: ticketById(host, room.id).link, topics }
   await host.dropRoom(room)
   const joining = await host.rooms.list(room.id, { stage: 'joining', ticket })
   for (const agent of agents) {

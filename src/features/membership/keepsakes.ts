@@ -1,9 +1,9 @@
 import type { Host } from '../../host/host.ts'
 import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
-import { addressOf } from '../memory/address.ts'
-import { bind, bindingRows } from '../memory/bindings.ts'
-import { copyInto, copyOf, type KeyCopies } from '../memory/copy.ts'
+import { type Address, addressOf, subjectOf } from '../memory/address.ts'
+import { bind, bindingRows, boundAt } from '../memory/bindings.ts'
+import { copyInto, copyOf, type KeyCopies, sourceName } from '../memory/copy.ts'
 import { historyOf, memoryRows } from '../memory/versions.ts'
 
 export interface Keeping {
@@ -11,6 +11,17 @@ export interface Keeping {
   snapshotOf?: readonly string[]
   /** When this daemon heard that sharing had ended. What has been written privately since stays the value. */
   since: number
+}
+
+/**
+ * Whether the private value is one that the person never agreed to put behind the room's. An owner could otherwise
+ * overwrite anyone's private memory, by adding a topic and removing it.
+ */
+function standsApart(host: Host, room: Room, address: Address): boolean {
+  const head = memoryRows.get(host.privateRoom.state, subjectOf(address))?.heads[0]
+  const agreed = boundAt(host, room, address.path)
+  if (!head || agreed === undefined) return head !== undefined
+  return head.at > agreed && head.origin?.from !== sourceName(room)
 }
 
 /** Copies a room's memory into the person's private memory. */
@@ -26,7 +37,7 @@ export async function keepMemory(host: Host, room: Room, { snapshotOf, since }: 
       const kept = own || (snapshotOf && version.id === heads[0]?.id)
       return (kept && copyOf(room, version, own ? author.agent : '')) || []
     })
-    if (copies.length > 0) keys.push({ address, copies })
+    if (copies.length > 0) keys.push({ address, copies, yields: standsApart(host, room, address) })
   }
   await copyInto(host.privateRoom, keys, since)
 }

@@ -8,12 +8,14 @@ import type { Room } from '../../room/room.ts'
 import { Table } from '../../state/table.ts'
 
 export const bindingRows = new Table<{ room: RoomId | null; rank: number; id: EntryId }>('bindings')
+const boundAtRows = new Table<number>('bound-at')
 
 /** In a person's private room: writes under a path go to a room, or with null stay private. The highest rank holds. */
 export const bindKind = defineKind({
   name: 'bind',
   body: z.object({ path: z.string(), room: hexId<RoomId>().nullable(), rank: z.int().min(1) }),
-  file(state, { entry: { id }, body: { path, room, rank } }) {
+  file(state, { entry: { id, at }, body: { path, room, rank } }) {
+    if (room && at > (boundAtRows.get(state, room + path) ?? -1)) boundAtRows.set(state, room + path, at)
     const known = bindingRows.get(state, path)
     if (!known || rank > known.rank || (rank === known.rank && id > known.id))
       bindingRows.set(state, path, { room, rank, id })
@@ -32,6 +34,10 @@ export async function bind(host: Host, paths: readonly string[], to: Room | null
     bindKind.name,
   )
 }
+
+/** When this person last agreed to share the path with the room, if ever. */
+export const boundAt = (host: Host, room: Room, path: string): number | undefined =>
+  boundAtRows.get(host.privateRoom.state, room.id + path)
 
 /** The room that this person has bound a path to, while it is theirs and has that topic. It may be closed. */
 export function boundRoom(host: Host, path: string): Room | undefined {

@@ -20,6 +20,8 @@ export interface KeyCopies {
   address: Address
   /** Oldest first. The last becomes the value. */
   copies: Copy[]
+  /** The key's value stays its value, however old. */
+  yields?: boolean
 }
 
 export const sourceName = ({ charter }: Room): string => (charter.private ? 'private memory' : charter.name)
@@ -40,14 +42,14 @@ const ofVersion = ({ value, at, origin }: Version): string => identityOf(value, 
 const ofCopy = ({ body }: Copy): string => identityOf(body.value, body.origin.at)
 
 /** What has yet to be written for one key, in order. */
-function stepsFor(to: Room, { address, copies }: KeyCopies, since: number): Copy[] {
+function stepsFor(to: Room, { address, copies, yields }: KeyCopies, since: number): Copy[] {
   const subject = subjectOf(address)
   const head = memoryRows.get(to.state, subject)?.heads[0]
   if (!hasValue(head) && copies.every(({ body }) => body.value === null)) return []
   const held = new Set(Array.from(historyOf(to.state, subject), ofVersion))
   const missing = copies.filter(copy => !held.has(ofCopy(copy)))
   if (missing.length === 0) return []
-  const newer = head && head.at >= since && !copies.some(copy => ofCopy(copy) === ofVersion(head))
+  const newer = head && (yields || head.at >= since) && !copies.some(copy => ofCopy(copy) === ofVersion(head))
   const last = (newer && copyOf(to, head, authors.get(to.state, head.author)?.agent ?? '')) || copies.at(-1)
   return last && last !== missing.at(-1) ? [...missing, last] : missing
 }

@@ -7,8 +7,10 @@ import { defineTool } from '../../host/operation.ts'
 import { paragraphs, shortId } from '../../host/text.ts'
 import { roomClosed } from '../../room/pen.ts'
 import type { Room } from '../../room/room.ts'
+import { SUMMARY_TYPE } from '../documents/expiry.ts'
 import { guardKey } from '../locks/guard.ts'
 import { fold } from '../search/terms.ts'
+import { topicTaken } from '../topics/claims.ts'
 import { type Address, entityPath, isWithin, memoryKey, subjectOf } from './address.ts'
 import { sharingRoom } from './bindings.ts'
 import { showRoomId } from './shown.ts'
@@ -65,6 +67,7 @@ function checkDestination(call: Call, name: string, path: string, sharing?: Room
   if (isClosed(room.charter)) throw roomClosed()
   if (room === sharing) return
   const { topics } = room.charter
+  if (sharing && topics.includes(path)) throw topicTaken(path, sharing)
   throw topics.includes(path)
     ? new RoomdError(
         'invalid_state',
@@ -107,6 +110,9 @@ export const memoryWrite = defineTool({
   ) {
     if (value === undefined && !retract)
       throw new RoomdError('invalid_input', 'memory_write: value is required, unless you retract.')
+    // Such a version expires with the room's documents, and is left out of all that its author keeps.
+    if (type === SUMMARY_TYPE)
+      throw new RoomdError('invalid_input', `The memory_type "${type}" is reserved for roomd. Choose another.`)
     const sharing = sharingRoom(call.host, path)
     if (room_id !== undefined) checkDestination(call, room_id, path, sharing)
     const body = retract || value === undefined ? { value: null } : { value, confidence, type }

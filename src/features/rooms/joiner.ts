@@ -7,6 +7,7 @@ import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
 import type { Session } from '../../sync/session.ts'
 import { startHearing } from '../membership/heard.ts'
+import type { Notice } from '../membership/tell.ts'
 import { bind, sharingRoom } from '../memory/bindings.ts'
 import { isReserved, topicTurns } from '../topics/claims.ts'
 import { promiseHistory } from '../topics/promised.ts'
@@ -122,13 +123,17 @@ export class Joiner {
     await host.service(topicTurns).take(async () => {
       // A path has one binding, and a join never takes it from another room.
       const free = room.charter.topics.filter(path => !sharingRoom(host, path) && !isReserved(path))
-      const paths = host.rooms.listing(room).ticket?.inherited ? [] : free
+      const { inherited, topics: agreed = free } = host.rooms.listing(room).ticket ?? {}
+      const paths = inherited ? [] : free.filter(path => agreed.includes(path))
       await bind(host, paths, room)
       const [agent] = applicants.find(([, { share_history }]) => share_history) ?? []
       if (agent !== undefined) await promiseHistory(room, agent, paths)
       await host.rooms.list(room.id, { ...host.rooms.listing(room), stage: 'member' })
     })
-    this.#tell(room, applicants, 'joined', 'You have been admitted. Call room_briefing to catch up.')
+    const sharing = room.charter.topics.filter(path => sharingRoom(host, path) === room)
+    const text =
+      'You have been admitted, and your writes under the topics in "sharing" now go to the room. Call room_briefing to catch up.'
+    this.#tell(room, applicants, { about: 'joined', text, sharing })
   }
 
   async #giveUp(room: Room, refusal: Refusal): Promise<void> {
@@ -136,13 +141,13 @@ export class Joiner {
     this.refused.set(room, refusal)
     await this.host.dropRoom(room)
     const [code, text] = REFUSALS[refusal]
-    this.#tell(room, applicants, code, text)
+    this.#tell(room, applicants, { about: code, text })
   }
 
-  #tell(room: Room, applicants: [string, Applicant][], about: string, text: string): void {
-    const id = `${about}:${this.host.env.clock.now()}`
+  #tell(room: Room, applicants: [string, Applicant][], data: Notice): void {
+    const id = `${data.about}:${this.host.env.clock.now()}`
     for (const [agent] of this.waiting.get(room) ? [] : applicants) {
-      this.host.inbox.deliver(agent, { id, kind: 'notice', room: room.id, data: { about, text } })
+      this.host.inbox.deliver(agent, { id, kind: 'notice', room: room.id, data })
     }
   }
 }

@@ -1,6 +1,6 @@
 import { isClosed } from '../../authority/charter.ts'
 import { defineFeature } from '../../host/feature.ts'
-import { oneLine, plural, showValue } from '../../host/text.ts'
+import { oneLine, plural, shortId, showValue } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import { subjectOf } from '../memory/address.ts'
 import { sharingRoom } from '../memory/bindings.ts'
@@ -28,12 +28,15 @@ export const topics = defineFeature({
   inbox: {
     // The topic's history arrives after the entry that adds it, so the briefing is made when it is read.
     topic_added(host, room, { path }: { path: string }) {
-      if (!room.charter.topics.includes(path) || isClosed(room.charter) || sharingRoom(host, path) === room)
-        return undefined
+      const sharing = sharingRoom(host, path)
+      if (!room.charter.topics.includes(path) || isClosed(room.charter) || sharing === room) return undefined
+      const writes = sharing
+        ? `still go to your room ${shortId(sharing.id)}, which has the same topic`
+        : 'stay private, unless your person agrees and you call room_manage with action "accept_topic"'
       return {
         about: 'topic_added',
         entity_path: path,
-        text: `The owner added the topic "${oneLine(path, 256)}". You can read it now. Your own writes under it stay private, unless your person agrees and you call room_manage with action "accept_topic".`,
+        text: `The owner added the topic "${oneLine(path, 256)}". You can read it now. Your own writes under it ${writes}.`,
         briefing: briefOnTopic(room, path),
       }
     },
