@@ -19,7 +19,11 @@ test('PRIVATE: no key, token, link or content reaches a log, at its most talkati
     const read = name => fs.readFileSync(path.join(daemon.home, name), 'utf8').trim()
     const { person_seed, device_seed } = JSON.parse(read('identity.json'))
     const { http } = await daemon.agent().call('daemon_status')
-    await fetch(`${http}/mcp?token=${read('token')}`, { method: 'POST', headers: { authorization: `Bearer ${read('token')}` }, body: '{' })
+    await fetch(`${http}/mcp?token=${read('token')}`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${read('token')}` },
+      body: '{',
+    })
     secrets.push(person_seed, device_seed, read('token'))
   }
   await Promise.all(daemons.map(daemon => daemon.close()))
