@@ -1,6 +1,8 @@
 import { test } from 'vitest'
 import { runSchedules, seedsFrom } from './schedule.ts'
 
-test('FINAL: schedules 0 to 499 lose no committed number and overlap no locks', async () => {
-  console.log(await runSchedules(seedsFrom(0, 500)))
+const starts = seedsFrom(0, 10).map(batch => 50 * batch)
+
+test.each(starts)('FINAL: 50 schedules from seed %i lose no committed number and overlap no locks', async first => {
+  await runSchedules(seedsFrom(first, 50))
 })
