@@ -13,12 +13,24 @@ const COMMON_HELP: Record<string, string> = {
   confirm: 'Go ahead with what cannot be undone',
 }
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g
+
+/** A long id would be rounded, and a number past the range would be sent as null. */
+const survives = (number: string): boolean =>
+  Number.isFinite(Number(number)) && (/[.eE]/.test(number) || BigInt(number) === BigInt(Number(number)))
+
 export function parseJson(text: string, what: string): unknown {
+  let value: unknown
   try {
-    return JSON.parse(text)
+    value = JSON.parse(text)
   } catch {
     throw new RoomdError('invalid_input', `${what} is not valid JSON. Check its quotes, and your shell's.`)
   }
+  for (const [, number] of text.matchAll(STRING_OR_NUMBER)) {
+    if (number === undefined || survives(number)) continue
+    throw new RoomdError('invalid_input', `${what}: ${number.slice(0, 40)} cannot be kept exactly. Put it in quotes.`)
+  }
+  return value
 }
 
 const typeOf = (schema: JsonSchema): string | undefined => [schema.type ?? schema.anyOf?.[0]?.type].flat()[0]

@@ -1,8 +1,9 @@
 import path from 'node:path'
 import { z } from 'zod'
-import { RoomdError } from '../base/errors.ts'
+import { messageOf, RoomdError } from '../base/errors.ts'
 import { readIfPresent, writePrivate } from '../base/files.ts'
 import { MAX_RELAYS, parseRelay } from '../net/relay-address.ts'
+import { line } from './fields.ts'
 
 const RELAYS_EXPECTED = `expected up to ${MAX_RELAYS} addresses, each as "roomd relay" prints it, or wss://host`
 
@@ -13,7 +14,7 @@ const list = z.union([z.array(z.string()), z.string().transform(splitList)])
 const toggle = z.union([z.boolean(), z.stringbool()], 'expected true or false')
 export const whole = (min: number, max: number): z.ZodType<number, number | string> =>
   z.union([z.number(), z.string().trim().min(1).transform(Number)]).pipe(z.int().min(min).max(max))
-const label = z.string().trim().min(1).max(64)
+const label = line(64)
 
 /** Each can be given in `config.json`, and as a variable: its name in capitals after `ROOMD_`. */
 export const settingsSchema = z.object({
@@ -74,10 +75,11 @@ export function readConfig(home: string): Record<string, unknown> {
   const text = readIfPresent(configPath(home))?.trim() || '{}'
   try {
     return z.record(z.string(), z.unknown()).parse(JSON.parse(text))
-  } catch {
+  } catch (error) {
+    const where = error instanceof SyntaxError ? ` (${messageOf(error)})` : ''
     throw new RoomdError(
       'invalid_input',
-      `${configPath(home)} is not a JSON object. Correct it, or delete it to use the defaults.`,
+      `${configPath(home)} is not a JSON object${where}. Correct it, or delete it to use the defaults.`,
     )
   }
 }
@@ -101,7 +103,7 @@ export function resolveSettings(
     const sources: [string, unknown][] = [
       ['the options', given[name]],
       [variableOf(name), variables[variableOf(name)] || undefined],
-      [configPath(home), config[name]],
+      [configPath(home), config[name] ?? undefined],
     ]
     const [source, value] = sources.find(([, value]) => value !== undefined) ?? ['default', undefined]
     return { source, value: parseSetting(name, value, source) }
