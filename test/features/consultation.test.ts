@@ -277,6 +277,55 @@ describe('consultation', () => {
     await refusal(say(x, 'position', 'twice', { consultation_id }), 'limit_reached')
   })
 
+  test('silent participants give up their places, so each is asked before the time limit', async () => {
+    const { world, x, y, z, get, say } = await started({ dialogue: { concurrency_limit: 1 } })
+    await world.advance(100_000)
+    expect([await wantedOf(x), await wantedOf(y), await wantedOf(z)]).toEqual([[], ['position'], []])
+    await refusal(say(x, 'position'), 'invalid_state')
+    await world.advance(100_000)
+    expect(await wantedOf(z)).toEqual(['position'])
+    await say(z, 'position')
+    await say(x, 'position', 'Late, but the floor is free.')
+    await world.advance(100_000)
+    await say(x, 'synthesis')
+    expect(await get()).toMatchObject({ state: 'complete', final_artifact: { no_answer: [{ name: 'y' }] } })
+  })
+
+  test('an artifact too long for one result comes in pages, with nothing lost', async () => {
+    const { world, asker, x, y, z, ids, get, say } = await started({ deadline_seconds: 2 })
+    const evidence = one => Array.from({ length: 16 }, (_, n) => `${one.name}${n} ${'e'.repeat(1000)}`)
+    for (const one of [x, y, z])
+      await say(one, 'position', `${one.name}😀`.repeat(3200), { dissent: true, evidence: evidence(one) })
+    await world.advance(MINUTE)
+    const whole = await get()
+    expect(whole).toMatchObject({ state: 'complete', final_artifact: { dissent: { length: 3 } } })
+    const pages = []
+    do {
+      const cursor = pages.at(-1)?.cursor
+      const more = { after_revision: whole.revision, ...(cursor && { cursor }) }
+      pages.push(await asker.agent('asker', 'mcp').call('get_room_consultation', { ...ids, ...more }))
+    } while (pages.at(-1).has_more)
+    for (const page of pages) expect(JSON.stringify(page).length).toBeLessThan(60_000)
+    const parts = field => pages.flatMap(({ final_artifact }) => final_artifact[field])
+    expect(parts('synthesis').join('')).toBe(whole.final_artifact.synthesis)
+    expect(parts('synthesis').every(text => text.isWellFormed())).toBe(true)
+    for (const field of ['evidence', 'dissent']) expect(parts(field)).toEqual(whole.final_artifact[field])
+  })
+
+  test('moves that do not cite each other cannot take an outcome past the limit on citations', async () => {
+    const { world, room_id, members, owner, asker, x, y, z, ids, get, held } = await started({
+      requested_participant_ids: ['owner', 'x', 'y', 'z'],
+    })
+    const before = held(x)
+    const loose = Array.from({ length: 128 }, (_, n) => docket.moveDraft(before, { kind: 'pass', text: `${n}` }))
+    for (const one of [owner, x, y, z]) await sign(one, room_id, loose)
+    const { revision } = await get()
+    await asker.call('cancel_room_consultation', { ...ids, expected_revision: revision, idempotency_key: 'c' })
+    await world.settle()
+    expect(await get(x)).toMatchObject({ state: 'cancelled', disputed: false })
+    expect(digests(room_id, members).size).toBe(1)
+  })
+
   test('by default up to four writers are asked, connected ones first', async () => {
     const { world, room_id, owner, asker, x, z } = await started()
     await x.agent('x2').call('room_join', { room: room_id })

@@ -221,6 +221,23 @@ describe('negotiation', () => {
     expect(await status(b)).toMatchObject({ status: 'cancelled', abandoned: true, disputed: false })
   })
 
+  test('a move that cites a void outcome does not keep the owner from abandoning', async () => {
+    const { world, room_id, owner, a, b, ids, act, propose, status, held } = await opened()
+    await propose(a, 'x')
+    world.partition([owner])
+    await act(a, 'cancel')
+    const { outcome, tally } = held(b)
+    const [about] = tally.proposals.keys()
+    await sign(b, room_id, [docket.moveDraft(held(b), { action: 'reject', round: 1, about }, [outcome.ref])])
+    await remove(owner, room_id, a)
+    world.heal()
+    await world.settle()
+    expect(await status(owner)).toMatchObject({ status: 'in_progress', disputed: true })
+    await owner.call('room_manage', { ...ids, action: 'abandon', confirm: true })
+    await world.advance(100)
+    expect(await status(b)).toMatchObject({ status: 'cancelled', abandoned: true })
+  })
+
   test('a proposal nested as deep as JSON may be still reaches its outcome', async () => {
     const { a, b, c, act, propose, status } = await opened()
     const deep = JSON.parse('['.repeat(64) + ']'.repeat(64))

@@ -241,6 +241,9 @@ describe('requests', () => {
     const { room_id, asker, worker, respond, held } = await requested()
     const flood = Array(250).fill(docket.moveDraft(held(asker), { action: 'accept' }))
     await sign(asker, room_id, flood)
+    expect(held(worker).history.moves.length).toBe(8)
+    const { body } = held(asker).history.moves[0]
+    for (let n = 0; n < MAX_MOVES_EACH; n++) await sign(asker, room_id, [docket.moveDraft(held(asker), body)])
     expect(held(worker).history.moves.length).toBe(MAX_MOVES_EACH)
     expect((await respond(worker, 'declined')).status).toBe('declined')
   })

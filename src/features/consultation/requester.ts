@@ -34,6 +34,7 @@ export const getConsultation = defineTool({
     after_revision: z.int().min(0).optional(),
     event_limit: z.int().min(1).max(MAX_EVENTS).optional(),
     wait_seconds: waitSeconds,
+    cursor: z.string().max(64).optional(),
   }),
   output: consultationOutput,
   cli: {

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../base/clock.ts'
 import type { Standing } from '../workflow/rules.ts'
-import { type Consultation, type Contribution, lastRoundOf, positionsOf, type Tally } from './machine.ts'
+import { type Consultation, type Contribution, lastRoundOf, positionsOf } from './machine.ts'
 
 /** What a stage depends on besides the entries. */
 export interface Situation {
@@ -34,14 +34,35 @@ const termOf = ({ opening }: Open): number =>
 export const unanswered = ({ moves, tally }: Open): Contribution[] =>
   moves.filter((move): move is Contribution => move?.body.kind === 'question' && !tally.responses.has(move.ref.id))
 
+/**
+ * A dialogue's time is split evenly among the groups that may speak at once, so that silent participants cannot keep
+ * the rest from ever being asked. Gives those whose share has passed, and when the next share does.
+ */
+function overdueAt(open: Open, now: number): { overdue: string[]; until: number } {
+  const { participants, dialogue } = open.tally
+  const size = dialogue?.concurrency_limit ?? participants.length
+  const closes = closingOf(open)
+  const share = Math.ceil((closes - open.opening.at) / Math.ceil(participants.length / size))
+  const passed = Math.max(0, Math.floor((now - open.opening.at) / share))
+  return {
+    overdue: participants.slice(0, passed * size),
+    until: Math.min(closes, open.opening.at + (passed + 1) * share),
+  }
+}
+
 /** The round in progress, and who may speak in it now. Nobody may once all have spoken or a limit is reached. */
-function floorOf(tally: Tally, { isGone }: Situation): { round: number; floor: string[] } {
+function floorOf(open: Open, { now, isGone }: Situation): { round: number; floor: string[]; until?: number } {
+  const { tally } = open
   const { dialogue, participants, declined, turns, positions } = tally
   const active = participants.filter(id => !declined.has(id) && !isGone(id))
   if (!dialogue) return { round: 1, floor: active.filter(id => !positions.has(id)) }
   const round = Math.min(dialogue.round_limit, ...active.map(id => lastRoundOf(tally, id) + 1))
   const seats = Math.min(dialogue.concurrency_limit, dialogue.turn_limit - turns.length)
-  return { round, floor: active.filter(id => lastRoundOf(tally, id) < round).slice(0, seats) }
+  const queue = active.filter(id => lastRoundOf(tally, id) < round)
+  if (round > 1 || queue.length <= seats) return { round, floor: queue.slice(0, seats) }
+  const { overdue, until } = overdueAt(open, now)
+  queue.sort((a, b) => Number(overdue.includes(a)) - Number(overdue.includes(b)))
+  return { round, floor: queue.slice(0, seats), until }
 }
 
 /** Each scribe has until the deadline, or one term if that is later. The next then takes over. */
@@ -68,11 +89,11 @@ export function stageOf(open: Open, situation: Situation): Stage {
   const { tally } = open
   const { now } = situation
   const closes = closingOf(open)
-  const { round, floor } = floorOf(tally, situation)
+  const { round, floor, until = closes } = floorOf(open, situation)
   // A question that crossed a synthesis on its way must not hold up what is already written.
   const asking = tally.syntheses.size === 0 && unanswered(open).some(({ author }) => !situation.isGone(author))
   const waits = floor.length > 0 || asking
-  if (waits && now < closes) return { name: 'positions', round, floor, until: closes }
+  if (waits && now < closes) return { name: 'positions', round, floor, until }
   if (tally.positions.size === 0) {
     const reason = waits
       ? 'No participant gave a position in time.'

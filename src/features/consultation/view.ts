@@ -11,6 +11,7 @@ import { isOpen, titleOf } from '../workflow/flow.ts'
 import { decisionOutput, decisionText, nameList, showDecision } from '../workflow/shown.ts'
 import { awaitedAt, consultations, stageAt } from './flow.ts'
 import { type Consultation, dialogueLimits } from './machine.ts'
+import { artifactPage } from './pages.ts'
 import {
   artifactOutput,
   eventOutput,
@@ -41,6 +42,10 @@ export const consultationOutput = z.object({
   progress: z.object({ events: z.array(eventOutput), truncated: z.boolean(), next_revision: z.number() }),
   blocking_question: questionOutput.nullable(),
   final_artifact: artifactOutput.nullable(),
+  /** Only for an artifact that takes several results. */
+  cursor: z.string().optional(),
+  has_more: z.boolean().optional(),
+  next: z.string().optional(),
   ...decisionOutput.shape,
 })
 export type ShownConsultation = z.infer<typeof consultationOutput>
@@ -49,17 +54,18 @@ export interface Viewpoint {
   now?: number
   after_revision?: number
   event_limit?: number
+  cursor?: string
 }
 
 export function showConsultation(
   call: Call,
   room: Room,
   found: Case<Consultation>,
-  { now = call.host.env.clock.now(), after_revision = 0, event_limit = DEFAULT_EVENTS }: Viewpoint,
+  { now = call.host.env.clock.now(), after_revision = 0, event_limit = DEFAULT_EVENTS, cursor }: Viewpoint,
 ): ShownConsultation {
   const { opening, tally } = found
   const revision = revisionOf(found)
-  const shown = {
+  const outline = {
     room_id: room.id,
     consultation_id: found.id,
     topic: titleOf(consultations, found),
@@ -72,10 +78,14 @@ export function showConsultation(
     deadline_at: isoTime(deadlineOf(found)),
     waiting_for: isOpen(found) ? awaitedAt(found, stageAt(room, found, now)).map(id => showAuthor(room, id)) : [],
     blocking_question: showQuestion(room, found),
-    final_artifact: showArtifact(room, found),
+    final_artifact: null,
     ...showDecision(consultations, room, found),
   }
   const later = eventsOf(room, found).filter(event => event.revision > after_revision)
+  const artifact = showArtifact(room, found)
+  // One event is always given, so that a reader of events gets on.
+  const left = call.budget - JSON.stringify([outline, later[0]]).length
+  const shown = { ...outline, ...(artifact && artifactPage(artifact, left, cursor)) }
   const { items: events } = within(
     call.budget - JSON.stringify(shown).length,
     later.slice(0, event_limit),

@@ -7,6 +7,15 @@ import { type History, inLogOrder, type Opening, type Outcome, type Shape, type 
 /** Further moves by one party are not offered to the rules, so that nobody can make a workflow slow to read. */
 export const MAX_MOVES_EACH = 128
 
+/** Nor are moves that leave it more loose ends than this. An outcome cites each, and may cite only so much. */
+const MAX_LOOSE_ENDS = 8
+
+/** Of one party's moves, those that none of the others cites. */
+function looseEnds(moves: readonly Step<unknown>[]): number {
+  const followed = new Set(moves.flatMap(({ saw }) => saw))
+  return moves.filter(({ ref }) => !followed.has(ref.id)).length
+}
+
 export type Part = 'open' | 'move' | 'outcome'
 
 /** One workflow, as this replica holds it. */
@@ -53,9 +62,11 @@ export class Dossier<S extends Shape> {
     ;(step.void ? this.#void : this.#standing).set(state, id + step.ref.id, { part, step })
     const list = this.#lists.get(state, id) ?? []
     const mover = part === 'move' ? step.author : ''
-    if (mover && list.filter(([, other]) => other === mover).length >= MAX_MOVES_EACH) return false
+    const earlier = mover ? list.flatMap(([move, by]) => (by === mover && this.step(state, id, move)) || []) : []
+    if (earlier.length >= MAX_MOVES_EACH) return false
+    if (looseEnds([...earlier, step].filter(move => !move.void)) > MAX_LOOSE_ENDS) return false
     const listed = new Set(list.map(([other]) => other))
-    const counted = part === 'outcome' ? (step as Outcome<S>).body.counted : []
+    const counted = part === 'outcome' && !step.void ? (step as Outcome<S>).body.counted : []
     const missed = counted.flatMap((move): typeof list => (move && !listed.has(move) ? [[move, '']] : []))
     this.#lists.set(state, id, [...list, ...missed, [step.ref.id, mover]])
     return true

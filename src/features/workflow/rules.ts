@@ -114,8 +114,9 @@ export function isSound<S extends Shape>(
   const moves = movesOf(outcome, past.moves)
   const named = counted.filter(id => id !== null)
   if (new Set(moves.filter(move => move !== null)).size !== named.length) return false
-  // The first outcome stands: one whose author had seen another is nothing.
-  if (past.outcomes.length > 0) return false
+  // The first outcome stands: one that cites another is nothing. What a move cites is not held against it, or any party
+  // could block every outcome by citing a void one.
+  if (past.outcomes.some(({ ref }) => outcome.saw.includes(ref.id))) return false
   if (abandoned) return byOwner && result.status === 'cancelled'
   return (
     outcome.author === rules.decider(past.opening) && rules.supports(replay(rules, past.opening, moves).tally, result)
