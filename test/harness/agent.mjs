@@ -54,6 +54,7 @@ async function takeTurn({ params: { sessionId, prompt }, client }) {
   if (consultation_id) {
     const contribution = { kind: item.wants, text: `The ${item.wants} of ${name}.` }
     await call('contribute_to_room_consultation', { room_id, consultation_id, ...contribution })
+    if (item.topic === 'then crash') process.exit(3)
   } else if (negotiation_id) {
     await call('negotiate_propose', { room_id, negotiation_id, action: 'accept', confirmed_by_user: true })
   } else if (request_id) {

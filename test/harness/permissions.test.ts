@@ -8,7 +8,7 @@ import { locateProgram } from '../../src/harness/residents/program.ts'
 import { scratch } from '../support/processes.ts'
 
 const permitted = (call, permissions, cwd = '/') =>
-  isPermitted(call, { permissions, cwd }, name => name === 'send_text')
+  isPermitted(call, { permissions, cwd, home: path.join(cwd, 'Library', 'roomd') }, name => name === 'send_text')
 
 test('a file is covered by the policy only if it really lies in the folder, and is not hidden', () => {
   const [cwd, outside] = [scratch(), scratch()]
@@ -20,6 +20,9 @@ test('a file is covered by the policy only if it really lies in the folder, and 
   expect(permitted(on('edit', 'src/new.ts'), 'edit', cwd)).toBe(true)
   for (const file of ['../x', 'out/x', 'out/../x', 'dangling', `${cwd}-2/x`, '~/x', '.env', 'a/.git/hooks/pre-commit'])
     expect(permitted(on('edit', 'fine', file), 'edit', cwd), file).toBe(false)
+  for (const file of ['Library/roomd', 'Library/roomd/identity.json', 'opencode.json', 'app/OpenCode.jsonc'])
+    expect(permitted(on('edit', file), 'edit', cwd), file).toBe(false)
+  expect(permitted(on('read', 'Library/roomd-notes.md'), 'read-only', cwd)).toBe(true)
   const withDiff = { ...on('edit', 'fine'), content: [{ type: 'diff', path: path.join(outside, 'x') }] }
   for (const call of [withDiff, on('read'), on('execute', 'fine'), on('fetch', 'fine'), on('switch_mode', 'fine')]) {
     expect(permitted(call, 'edit', cwd)).toBe(false)

@@ -31,6 +31,9 @@ export interface Sharing {
 
 const withHome = (given: string): string => given.replace(/^~(?=$|[/\\])/, () => os.homedir())
 
+/** The file that a tool's `path` names. */
+export const resolveSource = (cwd: string, given: string): string => path.resolve(cwd, withHome(given))
+
 function liesIn(file: string, folder: string): boolean {
   if (!fs.existsSync(folder)) return false
   const relative = path.relative(fs.realpathSync.native(folder), file)
@@ -87,7 +90,7 @@ export async function readSourceFile(call: Call, given: string, sharing: Sharing
   const { cwd } = call.caller
   if (cwd === undefined && !path.isAbsolute(withHome(given)))
     throw new RoomdError('invalid_input', 'This connection has no working folder. Give an absolute path.')
-  const file = path.resolve(cwd ?? '', withHome(given))
+  const file = resolveSource(cwd ?? '', given)
   try {
     const real = fs.realpathSync.native(file)
     checkPlace(call, real)

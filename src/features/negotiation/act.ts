@@ -23,7 +23,7 @@ import {
   tableOf,
   yetToAct,
 } from './machine.ts'
-import { proposalIdOf, STATUSES, showProposal, showRound, statusOf } from './shown.ts'
+import { proposalIdOf, type ShownProposal, STATUSES, showProposal, showRound, statusOf } from './shown.ts'
 
 const { docket } = negotiations
 
@@ -61,6 +61,15 @@ function answered(call: Call, room: Room, tally: Tally, { action, proposal_id }:
   if (!latest) throw new RoomdError('invalid_state', 'Nothing is on the table yet. Use action "propose".')
   if (meant.length === 1 || action !== 'accept') return latest
   throw new RoomdError('invalid_input', 'Several proposals are on the table. Say which with proposal_id.', listed())
+}
+
+/** The proposal that a call of `negotiate_propose` would answer if it ran now. Undefined if it answers none. */
+export function proposalAnswered(call: Call, checked: Record<string, unknown>): ShownProposal | undefined {
+  const given = checked as Input
+  if (given.action === 'propose' || given.action === 'cancel') return undefined
+  const room = call.room(given.room_id)
+  const { tally } = findCase(negotiations, room, given.negotiation_id)
+  return showProposal(room, tally, answered(call, room, tally, given))
 }
 
 const alreadyActed = (room: Room, found: Case<Negotiation>): RoomdError =>

@@ -39,26 +39,29 @@ function destination(file: string): string {
   return path.join(destination(path.dirname(file)), path.basename(file))
 }
 
-/** Hidden files hold secrets, and the settings and hooks by which an edit would become a command. */
-function isWorkFile(cwd: string, file: string): boolean {
-  const isPlain = (part: string): boolean => !part.startsWith('.')
+/** Hidden files hold secrets, and the settings and hooks by which an edit would become a command. So does OpenCode's. */
+const RESERVED_NAME = /^\.|^opencode\.jsonc?$/i
+
+/** `home` is roomd's own folder, which is not hidden on every system. */
+type Bounds = Pick<Policy, 'permissions' | 'cwd'> & { home: string }
+
+function isWorkFile({ cwd, home }: Bounds, file: string): boolean {
   if (file.startsWith('~') || file.split(/[\\/]/).includes('..')) return false
   try {
-    const inside = path.relative(cwd, destination(path.resolve(cwd, file)))
-    return !path.isAbsolute(inside) && inside.split(path.sep).every(isPlain)
+    const real = destination(path.resolve(cwd, file))
+    if ((real + path.sep).startsWith(destination(home) + path.sep)) return false
+    const inside = path.relative(cwd, real)
+    return !path.isAbsolute(inside) && !inside.split(path.sep).some(part => RESERVED_NAME.test(part))
   } catch {
     return false
   }
 }
 
 /** Whether the policy lets a tool call go ahead. Any other waits for the operator. */
-export function isPermitted(
-  call: ToolCallUpdate,
-  { permissions, cwd }: Pick<Policy, 'permissions' | 'cwd'>,
-  isRoomTool: (name: string) => boolean,
-): boolean {
+export function isPermitted(call: ToolCallUpdate, bounds: Bounds, isRoomTool: (name: string) => boolean): boolean {
+  const { permissions } = bounds
   if (permissions === 'all' || call.kind === 'think' || isRoomTool(roomToolOf(call) ?? '')) return true
   const kinds = permissions === 'edit' ? ['read', 'search', 'edit', 'move', 'delete'] : ['read', 'search']
   const paths = pathsOf(call)
-  return kinds.includes(call.kind ?? '') && paths.length > 0 && paths.every(file => isWorkFile(cwd, file))
+  return kinds.includes(call.kind ?? '') && paths.length > 0 && paths.every(file => isWorkFile(bounds, file))
 }

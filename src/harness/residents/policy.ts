@@ -3,7 +3,8 @@ import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
 import { agentName } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
-import { findParticipant, participantOf } from '../../host/participants.ts'
+import type { ShownItem } from '../../host/inbox.ts'
+import { authorOutput, findParticipant, participantOf } from '../../host/participants.ts'
 import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import { DEFAULT_BUDGETS, PERMISSIONS, PRESET_NAMES } from './presets.ts'
@@ -56,6 +57,12 @@ export function memberNamed(host: Host, room: Room, given: string): string {
   throw new RoomdError('invalid_input', `Several members are named "${given}". Give --accept-from one's member id.`, {
     members: named.map(([id]) => id),
   })
+}
+
+/** Whether an inbox item may be in its prompt. One with no author, such as a notice, may quote anybody. */
+export function acceptsItem(host: Host, room: Room, policy: Policy, { author }: ShownItem): boolean {
+  const from = authorOutput.safeParse(author).data
+  return policy.accept_from.length === 0 || (from !== undefined && accepts(host, room, policy, from.participant_id))
 }
 
 /** Whether a participant may prompt the resident. Its operator, in person, always may. */

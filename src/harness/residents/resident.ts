@@ -9,7 +9,7 @@ import type { Room } from '../../room/room.ts'
 import { type Chain, chainFinder } from './chains.ts'
 import { discussionEnd, discussionSince } from './context.ts'
 import { type Journal, journalsOf, logFileOf, NEW_JOURNAL } from './journal.ts'
-import { accepts, type Policy } from './policy.ts'
+import { accepts, acceptsItem, type Policy } from './policy.ts'
 import { NO_REPLY, promptFor } from './prompt.ts'
 import type { Session } from './session.ts'
 import { Supervisor } from './supervisor.ts'
@@ -149,7 +149,7 @@ export class Resident {
     const heard = (id: string, author: string): boolean =>
       id !== trigger.id && (author === this.id ? this.#briefed !== session : accepts(host, room, policy, author))
     const since = discussionSince(room, this.#journal.read, heard)
-    const told = news.filter(({ kind }) => kind !== 'message').slice(-MOST_NEWS)
+    const told = news.filter(one => one.kind !== 'message' && acceptsItem(host, room, policy, one)).slice(-MOST_NEWS)
     const prompt = promptFor({ policy, trigger, item, briefing, news: told, ...since })
     const read = discussionEnd(room)
     if (this.#stopped || !session.usable) return
@@ -190,7 +190,7 @@ export class Resident {
     const what = `did not finish its turn on your ${trigger.kind.replace('collab_', '')}: ${why}. It may have done part of the work, and will not try again unless you ask.`
     this.#log(`cut short: ${why}`)
     await this.#acknowledge([{ cursor }])
-    await this.#attempt(() => this.#voice.withdraw(trigger, what))
+    await this.#attempt(() => this.#voice.withdraw(trigger, what, this.#journal.turns.at(-1)))
     if (this.#canWrite() && !this.#voice.hasReplied(trigger, this.#journal.read)) await this.#voice.tell(trigger, what)
     await this.#note({ current: undefined })
     return true

@@ -87,7 +87,8 @@ export class Turn {
   async #permit(call: ToolCallUpdate): Promise<boolean> {
     const { host, policy } = this.parts
     this.#active()
-    return isPermitted(call, policy, name => host.operations.get(name)?.surface === 'tool') || this.askOperator(call)
+    const isRoomTool = (name: string): boolean => host.operations.get(name)?.surface === 'tool'
+    return isPermitted(call, { ...policy, home: host.home }, isRoomTool) || this.askOperator(call)
   }
 
   #active(): void {

@@ -1,5 +1,7 @@
 import { RoomdError } from '../../base/errors.ts'
+import { consultations } from '../../features/consultation/flow.ts'
 import { discussion, messageKind, messageRows } from '../../features/discussion/messages.ts'
+import { findCase } from '../../features/workflow/acting.ts'
 import { Call } from '../../host/call.ts'
 import { MAX_TEXT_BYTES } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
@@ -81,10 +83,10 @@ export class Voice {
     return (await this.tool('collab_status', { request_id: id, requester: sender.participant_id })).status
   }
 
-  /** Ends the resident's part in a request or a consultation, so that nobody waits for it. */
-  async withdraw(trigger: Trigger, what: string): Promise<void> {
+  /** Ends the resident's part in a request or a consultation, so that nobody waits for it. `began` is its turn's start. */
+  async withdraw(trigger: Trigger, what: string, began: number = Number.POSITIVE_INFINITY): Promise<void> {
     const summary = `${this.policy.agent} ${what}`
-    if (trigger.kind === 'consultation') {
+    if (trigger.kind === 'consultation' && this.#owesConsultation(trigger, began)) {
       await this.tool('contribute_to_room_consultation', {
         consultation_id: trigger.id,
         kind: 'decline',
@@ -96,6 +98,13 @@ export class Voice {
       if (status === 'requested') await this.tool('send_collab_response', { ...request, decision: 'declined' })
       if (status === 'accepted') await this.tool('send_collab_result', { ...request, status: 'failed' })
     }
+  }
+
+  /** Otherwise a decline would take back a position that it has given. */
+  #owesConsultation({ id }: Trigger, began: number): boolean {
+    const found = findCase(consultations, this.room, id)
+    const answered = found.moves.some(move => move?.author === this.id && move.at >= began)
+    return !answered && consultations.awaited(this.host, this.room, found).includes(this.id)
   }
 
   #addressees({ sender: { participant_id } }: Trigger): string[] {
