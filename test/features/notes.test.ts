@@ -93,6 +93,13 @@ describe('notes', () => {
     expect((await b.call('memory_search', { query: 'ledger' })).notes).toBeUndefined()
   })
 
+  test('old_text matches across line ends and Unicode forms, and the note keeps its own', async () => {
+    const { members, edit, text } = await team(['a'])
+    await edit(members[0], { append: 'One\r\nCafe\u0301\r\n' })
+    await edit(members[0], { old_text: 'One\nCaf\u00e9', new_text: 'One\nTwo\nCaf\u00e9s' })
+    expect(await text(members[0])).toBe('One\r\nTwo\r\nCafe\u0301s\r\n')
+  })
+
   test('appends made at once all land', async () => {
     const { members, edit, text } = await team(['a'])
     await Promise.all([...'abcdefgh'].map(append => edit(members[0], { append })))

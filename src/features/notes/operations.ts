@@ -107,14 +107,15 @@ export const noteEdit = defineTool({
       throw new RoomdError('invalid_input', 'note_edit: give either append, or both old_text and new_text.')
     const room = call.writableRoom(room_id)
     await checkEdit(call, room, name, added)
-    const { locate, replace } = await import('./replace.ts')
+    const { formIn, locate, replace } = await import('./replace.ts')
     let created = false
     await writeEdit(call, room, { name }, note => {
       created = !noteRows.get(room.state, name)
       if (old_text === undefined) return changeBy(call, note, text => text.insert(text.length, added))
       if (created) throw noSuchNote(room, name)
-      const start = locate(note.text, old_text)
-      return changeBy(call, note, text => replace(text, start, old_text, added))
+      const form = formIn(note.text, old_text)
+      const start = locate(note.text, form(old_text))
+      return changeBy(call, note, text => replace(text, start, form(old_text), form(added)))
     })
     return { name, created, bytes: Buffer.byteLength(noteOf(room.state, name).text) }
   },

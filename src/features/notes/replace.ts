@@ -35,6 +35,19 @@ function nearest(text: string, wanted: string): Found[] {
 const listed = (found: readonly Found[]): string =>
   found.map(({ line, text }) => `line ${line}: ${JSON.stringify(text)}`).join('; ')
 
+type Form = (text: string) => string
+
+const AS_GIVEN: Form = text => text
+const FORMS: Form[] = ['\n', '\r\n'].flatMap(end =>
+  [AS_GIVEN, (text: string) => text.normalize('NFC'), (text: string) => text.normalize('NFD')].map(
+    spell => (text: string) => spell(text).replace(/\r?\n/g, end),
+  ),
+)
+
+/** Puts text into the line ends and Unicode form that the note has at `wanted`, which a reader cannot see. */
+export const formIn = (text: string, wanted: string): Form =>
+  [AS_GIVEN, ...FORMS].find(form => text.includes(form(wanted))) ?? AS_GIVEN
+
 /** Where `wanted` is, if it is there exactly once. */
 export function locate(text: string, wanted: string): number {
   const places: number[] = []

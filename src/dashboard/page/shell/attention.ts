@@ -32,6 +32,7 @@ const KINDS: Record<string, [did: string | undefined, view: string, id?: string]
 }
 
 export function describe(item: InboxItem): { title: string; text?: string; href: string } {
+  if (item.approval_id) return { title: 'A resident agent asks for permission', href: '#/' }
   const [did, view, id] = KINDS[item.kind] ?? []
   const who = (item.author as Author | undefined)?.name ?? item.name
   const text = [item.text, item.summary, item.title, item.topic, item.reason].find(one => typeof one === 'string')

@@ -59,8 +59,10 @@ const Welcome = (): JSX.Element => (
   </Empty>
 )
 
-export function Home({ attention: { items, residents } }: { attention: Attention }): JSX.Element {
+export function Home({ attention: { items: all, residents } }: { attention: Attention }): JSX.Element {
   const { rooms } = useStore(pulse)
+  // A permission request has a card of its own.
+  const items = all?.filter(item => !item.approval_id)
   return (
     <>
       <header class="bar">

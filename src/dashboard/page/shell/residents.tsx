@@ -4,7 +4,7 @@ import { Button } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Badge, Card, Name, Time } from '../ui/parts.tsx'
-import { count, textOf } from '../ui/words.ts'
+import { count } from '../ui/words.ts'
 import { roomNameOf } from './attention.ts'
 
 type Listed = Result<'agent_list'>
@@ -20,11 +20,11 @@ export const Approvals = ({ approvals }: Pick<Listed, 'approvals'>): JSX.Element
                 <Name of={approval} /> wants to use <bdi class="name">{approval.title}</bdi>{' '}
                 <Badge status={approval.kind} />
               </p>
-              {approval.input && <pre class="json">{textOf(approval.input)}</pre>}
+              {approval.input !== 'null' && <pre class="json">{approval.input}</pre>}
               {approval.paths.length > 0 && <pre class="json">{approval.paths.join('\n')}</pre>}
               <p class="meta">
                 <bdi>{roomNameOf(approval.room_id)}</bdi>
-                <span>prompted by {textOf(approval.prompted_by)}</span>
+                <span>prompted by {approval.prompted_by}</span>
                 <span>
                   refused <Time at={approval.expires_at} /> if unanswered
                 </span>
