@@ -80,8 +80,8 @@ export async function openDaemon({ home: given, ...settings }: DaemonOptions = {
     on: (_event, listener) =>
       host.changed.on(room => {
         const change = { room_id: room === host.privateRoom ? null : room.id }
-        // On its own, so that a listener which throws cannot interrupt the filing.
-        queueMicrotask(() => listener(change))
+        // On its own, so that a listener which throws cannot interrupt the filing. Once stopping, its calls would fail.
+        queueMicrotask(() => host.stopping.aborted || listener(change))
       }),
     close,
   }

@@ -57,6 +57,17 @@ test('the library syncs over WebSockets, and reports changes', async () => {
   expect(await arrived).toEqual({ room_id })
 })
 
+test('a closing daemon reports no more changes, since a listener could not read them', async () => {
+  const daemon = await daemonHere()
+  const agent = daemon.agent('pi')
+  await agent.call('memory_write', { entity_path, key: 'first', value: 1 })
+  const changes = []
+  const writing = agent.call('memory_write', { entity_path, key: 'last', value: 2 })
+  daemon.on('change', change => changes.push(change))
+  await Promise.all([writing, daemon.close()])
+  expect(changes).toEqual([])
+})
+
 test('a taken port, a home in use and a newer format each get a clear error', async () => {
   const first = await daemonHere()
   const taken = first.addresses[0].replace(/\/p2p\/.*/, '')
