@@ -185,6 +185,32 @@ describe('notes', () => {
     expect(digests(room_id, [a, c]).size).toBe(1)
   })
 
+  test('AUTHORISED: a note gets a new name when it loses an edit, and not for one that it never showed', async () => {
+    const { world, room_id, members, edit, text } = await team(['a', 'b', 'c'])
+    const [a, b, c] = members
+    const epochOf = device => noteOf(device.room(room_id).state, 'plan').epoch
+    await edit(a, { append: 'Keep this.' })
+    await world.settle()
+    world.partition([a])
+    await edit(b, { old_text: ' this', new_text: '' })
+    await world.settle()
+    const [unaware, misled] = [epochOf(a), epochOf(c)]
+    const member_id = b.identity.person
+    await a.call('room_manage', { room_id, action: 'set_role', member_id, role: 'viewer', confirm: true })
+    world.heal()
+    await world.settle()
+    await world.settle()
+    expect(await text(c)).toBe('Keep this.')
+    // An editor that kept its copy would send the void edit back, to be signed as its own.
+    const renamed = epochOf(c)
+    expect(renamed).not.toBe(misled)
+    for (const member of [a, c]) {
+      await member.stop()
+      await member.start()
+    }
+    expect([epochOf(a), epochOf(c)]).toEqual([unaware, renamed])
+  })
+
   test('a note honours its lock', async () => {
     const { world, room_id, members, edit } = await team(['a', 'b'])
     const [a, b] = members

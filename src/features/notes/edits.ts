@@ -1,10 +1,12 @@
 import { z } from 'zod'
+import { ACTS, type ActKind } from '../../authority/acts.ts'
 import { MINUTE } from '../../base/clock.ts'
 import { anyBytes, compareText, type EntryId } from '../../base/ids.ts'
 import { line } from '../../host/fields.ts'
 import { type Entry, type Ref, readBody, refOf } from '../../log/entry.ts'
+import { actKind } from '../../room/core-kinds.ts'
 import { recordEvent } from '../../room/feed.ts'
-import { type Admitted, defineKind } from '../../room/kind.ts'
+import { type Admitted, alsoFile, defineKind } from '../../room/kind.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
 import { insertedBy, MAX_PARTS, readChange } from './change.ts'
@@ -43,6 +45,11 @@ export interface Edit extends Rank {
   update?: Uint8Array
 }
 
+interface VoidEdit extends Edit {
+  /** Its number in this replica's order of arrival. Absent if it cannot ever have stood. */
+  arrival?: number
+}
+
 export interface Head extends Rank, Ref {
   author: string
   at: number
@@ -56,13 +63,32 @@ export interface NoteRow {
 
 export const noteRows = new Table<NoteRow>('notes')
 const standing = new Table<Edit>('note-edits')
-const voided = new Table<Edit>('note-void', { local: true })
+const voided = new Table<VoidEdit>('note-void', { local: true })
 const lastEvents = new Table<number>('note-events', { local: true })
+/** When the latest authority entry arrived, under the empty key. */
+const lastAct = new Table<number>('note-last-act', { local: true })
 
-export const editsOf = (name: string): { standing: Table<Edit>; voided: Table<Edit> } => ({
+export const editsOf = (name: string): { standing: Table<Edit>; voided: Table<VoidEdit> } => ({
   standing: standing.of(name),
   voided: voided.of(name),
 })
+
+export const actFilers = (Object.keys(ACTS) as ActKind[]).map(name =>
+  alsoFile(actKind(name), (state, { arrival }) =>
+    lastAct.set(state, '', Math.max(arrival, lastAct.get(state, '') ?? 0)),
+  ),
+)
+
+/**
+ * The void edits that this replica may once have shown: only an authority entry that comes later takes one back. One
+ * that was void as it arrived is left out, or anyone without the right to write could interrupt every editor.
+ */
+export function withdrawnEdits(state: State, name: string): EntryId[] {
+  const before = lastAct.get(state, '') ?? 0
+  return editsOf(name)
+    .voided.rows(state)
+    .flatMap(({ id, arrival = before }) => (arrival < before ? id : []))
+}
 
 function editOf(state: State, { entry }: Admitted, update?: Uint8Array): Edit {
   const tables = editsOf(entry.subject)
@@ -98,7 +124,10 @@ export const editKind = defineKind({
   },
   fileHidden(state, hidden) {
     const { subject, id } = hidden.entry
-    if (isName(subject)) editsOf(subject).voided.set(state, id, editOf(state, hidden, hidden.body?.update))
+    if (!isName(subject)) return
+    const edit = editOf(state, hidden, hidden.body?.update)
+    const mayHaveStood = hidden.body !== undefined && hidden.role !== 'viewer'
+    editsOf(subject).voided.set(state, id, mayHaveStood ? { ...edit, arrival: hidden.arrival } : edit)
   },
 })
 

@@ -1,7 +1,7 @@
 import { defineFeature } from '../../host/feature.ts'
 import { showAuthor } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
-import { editKind, notesIn } from './edits.ts'
+import { actFilers, editKind, notesIn } from './edits.ts'
 import { noteOf } from './note.ts'
 import { noteEdit, noteRead } from './operations.ts'
 
@@ -9,6 +9,7 @@ const MOST_BRIEFED = 8
 
 export const notes = defineFeature({
   kinds: [editKind],
+  filers: actFilers,
   operations: [noteRead, noteEdit],
   briefing: [
     {

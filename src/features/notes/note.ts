@@ -3,7 +3,7 @@ import type { Cancel } from '../../base/clock.ts'
 import { type EntryId, toHex } from '../../base/ids.ts'
 import { hashText } from '../../identity/crypto.ts'
 import type { State } from '../../state/state.ts'
-import { byRank, type Edit, editsOf } from './edits.ts'
+import { byRank, type Edit, editsOf, withdrawnEdits } from './edits.ts'
 import { Merge } from './merge.ts'
 
 const KEPT_IN_MEMORY = 32
@@ -16,6 +16,8 @@ export class Note {
   readonly #tables: ReturnType<typeof editsOf>
   /** Every edit that counts, and whether it is void. */
   readonly #counted = new Map<EntryId, { edit: Edit; isVoid: boolean }>()
+  /** It is read once, because a cut rebuilds the state, and so makes a new `Note`. */
+  readonly #withdrawn: EntryId[]
   #arrived: Edit[]
   #merge = new Merge()
 
@@ -24,6 +26,7 @@ export class Note {
     name: string,
   ) {
     this.#tables = editsOf(name)
+    this.#withdrawn = withdrawnEdits(state, name)
     this.#arrived = this.#tables.standing.rows(state)
     this.forget = this.#tables.standing.watch(state, (_, edit) => edit && this.#arrived.push(edit))
   }
@@ -39,7 +42,8 @@ export class Note {
 
   /** Changes when a copy of the document may hold something that the note no longer does. */
   get epoch(): string {
-    return toHex(hashText(this.#current().altered.toSorted().join()).subarray(0, 4))
+    const changed = new Set([...this.#current().altered, ...this.#withdrawn])
+    return toHex(hashText([...changed].sort().join()).subarray(0, 4))
   }
 
   #current(): Merge {
