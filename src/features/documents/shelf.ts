@@ -60,13 +60,17 @@ const shelfOfEstate = (call: Call, [id, { documents, expires }]: [RoomId, Estate
   whyMissing: () => 'It had not reached this machine when its room was deleted.',
 })
 
+/** The deleted rooms that the caller may read. A resident agent's own room is never one of them. */
+const estatesFor = ({ host, confinedTo }: Call): [RoomId, Estate][] =>
+  confinedTo === undefined ? [...graceOf(host).estates] : []
+
 /** By a room's id, a unique prefix or its title. */
 export function findShelf(call: Call, name: string): Shelf {
   try {
     return shelfOfRoom(call, call.room(name))
   } catch (error) {
     const wanted = name.trim().normalize().toLowerCase()
-    const [estate, other] = [...graceOf(call.host).estates].filter(
+    const [estate, other] = estatesFor(call).filter(
       ([id, { name }]) => wanted && (id.startsWith(wanted) || name.normalize().toLowerCase() === wanted),
     )
     if (codeOf(error) !== 'room_not_found' || !estate || other) throw error
@@ -76,7 +80,7 @@ export function findShelf(call: Call, name: string): Shelf {
 
 export const allShelves = (call: Call): Shelf[] => [
   ...call.rooms().map(room => shelfOfRoom(call, room)),
-  ...Array.from(graceOf(call.host).estates, estate => shelfOfEstate(call, estate)),
+  ...estatesFor(call).map(estate => shelfOfEstate(call, estate)),
 ]
 
 export const isJob = (item: Document | Job): item is Job => !('ref' in item)

@@ -266,6 +266,21 @@ describe('the end of a document', () => {
     }
   })
 
+  test("PRIVATE: another room's resident agent cannot reach a deleted room's documents", async () => {
+    const { world, members, add, read, search, list, manage } = await setUp(['a'])
+    const [a] = members
+    const added = await add(a, 'terms.md', 'The deposit is refundable.')
+    await manage(a, 'delete')
+    await world.settle()
+    const resident = a.agent('resident', 'mcp')
+    const other = await resident.call('room_create', { display_name: 'Other' })
+    a.host.agents.confine('resident', other.room_id)
+    expect(await search(resident, 'deposit', { room_id: undefined })).toMatchObject({ hits: [], not_searched: [] })
+    await expect(read(resident, added)).rejects.toMatchObject({ code: 'room_not_found' })
+    await expect(list(resident)).rejects.toMatchObject({ code: 'room_not_found' })
+    expect(await read(a, added)).toMatchObject({ available: true })
+  })
+
   test('a removed member keeps nothing', async () => {
     const { world, room_id, members, add, read, manage } = await setUp(['a', 'b'])
     const [a, b] = members
