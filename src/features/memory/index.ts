@@ -5,10 +5,12 @@ import { memoryRead } from './read.ts'
 import { receiptKind } from './receipts.ts'
 import { memoryOutcome } from './record-outcome.ts'
 import { memorySearch } from './search.ts'
+import { dropPurgedVectors } from './vectors.ts'
 import { memoryKind } from './versions.ts'
 import { memoryWrite } from './write.ts'
 
 export const memory = defineFeature({
   kinds: [memoryKind, bindKind, outcomeKind, receiptKind],
+  watchers: [dropPurgedVectors],
   operations: [memoryWrite, memoryRead, memorySearch, memoryOutcome],
 })

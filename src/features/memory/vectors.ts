@@ -1,5 +1,7 @@
 import type { EntryId } from '../../base/ids.ts'
+import { onEntry } from '../../host/feature.ts'
 import type { Host } from '../../host/host.ts'
+import { purgeKind } from '../../room/core-kinds.ts'
 import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import type { Records } from '../../store/records.ts'
@@ -20,6 +22,13 @@ interface Stored {
 
 const makeCache = (): Map<string, Promise<MemoryVectors>> => new Map()
 
+const recordsOf = (room: Room): Records<Stored> => room.records('vectors')
+
+function isCurrent({ state }: Room, subject: string, version: EntryId): boolean {
+  const head = memoryRows.get(state, subject)?.heads[0]
+  return hasValue(head) && head.id === version
+}
+
 /** The vectors of one room's current values. They are kept with the room, on this machine only. */
 export class MemoryVectors implements Corpus {
   readonly #vectors = new Map<string, { version: EntryId; vector: Float32Array }>()
@@ -33,7 +42,7 @@ export class MemoryVectors implements Corpus {
     readonly room: Room,
     private readonly space: Space,
   ) {
-    this.#records = room.records('vectors')
+    this.#records = recordsOf(room)
     this.#state = room.state
     this.#unchecked = new Set(keyIndexOf(room.state).slots.map(({ subject }) => subject))
     memoryRows.watch(room.state, subject => this.#unchecked.add(subject))
@@ -84,14 +93,27 @@ export class MemoryVectors implements Corpus {
   async #load(): Promise<this> {
     const stale: string[] = []
     for (const [subject, { space, version, bytes }] of await this.#records.all()) {
-      const head = memoryRows.get(this.room.state, subject)?.heads[0]
-      if (space !== this.space.name || !hasValue(head) || head.id !== version) stale.push(subject)
+      if (space !== this.space.name || !isCurrent(this.room, subject, version)) stale.push(subject)
       else this.#vectors.set(subject, { version, vector: new Float32Array(Uint8Array.from(bytes).buffer) })
     }
     if (stale.length > 0) await this.host.store.write(stale.map(subject => this.#records.change(subject, undefined)))
     return this
   }
 }
+
+const makeDue = (): Set<Room> => new Set()
+
+/** A vector tells much of its text, so it goes with a purged value, whether or not anyone searches again. */
+export const dropPurgedVectors = onEntry(purgeKind, async (host, room) => {
+  // A rebuild reports all of the room's purges at once.
+  const due = host.service(makeDue)
+  if (due.has(room)) return
+  due.add(room)
+  const records = recordsOf(room)
+  const stored = await records.all().finally(() => due.delete(room))
+  const stale = stored.filter(([subject, { version }]) => !isCurrent(room, subject, version))
+  if (stale.length > 0) await host.store.write(stale.map(([subject]) => records.change(subject, undefined)))
+})
 
 /** The current values that the caller sees and that are closest to the query, best first. */
 export function nearestIn(view: View, corpora: readonly MemoryVectors[], query: Float32Array): Found[] {

@@ -3,9 +3,10 @@ import fs from 'node:fs'
 import http from 'node:http'
 import path from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { startDaemon } from '../../../src/daemon/daemon.ts'
 import { file } from '../../support/files.ts'
 import { lines, pdf } from '../../support/pdf.mjs'
-import { daemonHere, eventually, machine, scratch } from '../../support/processes.ts'
+import { daemonHere, eventually, LOOPBACK, machine, scratch } from '../../support/processes.ts'
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=='
 
@@ -69,6 +70,20 @@ describe('search by meaning', () => {
     onTestFinished(() => server.close().closeAllConnections())
     return Object.assign(mock, { url: `http://127.0.0.1:${server.address().port}/v1` })
   }
+
+  test("a removal deletes the vector of the document's summary", async () => {
+    const { host, close } = await startDaemon(scratch(), { listen: [LOOPBACK], embeddings_url: (await endpoint()).url })
+    onTestFinished(close)
+    const call = (name, args) => host.operations.run(host, { via: 'library' }, name, args)
+    const { room_id } = await call('room_create', { display_name: 'Rules', entity_paths: ['rules'] })
+    const { document_id } = await call('document_add', { room_id, path: file('rules.md', 'No hounds.') })
+    await call('memory_write', { entity_path: 'rules', key: 'ride', value: 'a red automobile' })
+    await call('memory_search', { query: 'dog' })
+    const embedded = async () => (await host.rooms.get(room_id).records('vectors').all()).map(([key]) => key)
+    expect(await embedded()).toHaveLength(2)
+    await call('room_manage', { room_id, action: 'remove_document', document_id, confirm: true })
+    await eventually(async () => expect(await embedded()).toEqual(['["rules","ride"]']))
+  })
 
   test('it finds what shares no word, embeds each text once, and falls back when the endpoint fails', async () => {
     const mock = await endpoint()
