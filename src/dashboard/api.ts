@@ -67,8 +67,13 @@ export function dashboardApi(host: Host): Hono {
     }
   })
   api.post('/download/:operation', within(MAX_REQUEST_CHARS), async context => {
-    const { path: file, reason } = await run(context, chosen(context, DOWNLOADS), await argumentsOf(context))
-    if (typeof file !== 'string') throw new RoomdError('not_found', `The file is not available: ${reason}`)
+    const {
+      path: file,
+      path_reason,
+      reason,
+    } = await run(context, chosen(context, DOWNLOADS), await argumentsOf(context))
+    if (typeof file !== 'string')
+      throw new RoomdError('not_found', `The file is not available. ${path_reason ?? reason}`)
     return context.body(await fs.readFile(file), 200, { 'content-type': 'application/octet-stream' })
   })
   return api

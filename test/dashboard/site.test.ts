@@ -33,6 +33,12 @@ describe('the dashboard', () => {
     const { attachment_id } = await (await post(`upload/attach?room_id=${room_id}&name=a.html`, '<p>')).json()
     const saved = await post('download/read_attachment', JSON.stringify({ room_id, attachment_id }))
     expect([saved.headers.get('content-type'), await saved.text()]).toEqual(['application/octet-stream', '<p>'])
+
+    const { document_id } = await (await post(`upload/document_add?room_id=${room_id}&name=a.txt`, 'Lost.')).json()
+    const folder = path.join(daemon.home, 'files', room_id)
+    for (const name of fs.readdirSync(folder)) if (name.endsWith('-5')) fs.rmSync(path.join(folder, name))
+    const { error } = await (await post('download/document_read', JSON.stringify({ room_id, document_id }))).json()
+    expect(error.message).toContain('No member that has it is online')
   })
 
   test('the discussion pages backwards without a gap, and reading it clears only the mentions that were seen', async () => {
