@@ -7,5 +7,6 @@ export default defineConfig({
     hookTimeout: 120_000,
     // Loading the whole daemon afresh for each file would take longer than the tests.
     isolate: false,
+    maxWorkers: '100%',
   },
 })

@@ -28,17 +28,22 @@ export function cannotListen(address: string, error: unknown, setting: string): 
   )
 }
 
+export function readListenAddress(address: string): { host: string; port: string } {
+  const [, host, port] = TCP_ADDRESS.exec(address) ?? []
+  if (!host || !port || !isMultiaddr(address)) {
+    throw new RoomdError(
+      'invalid_input',
+      `Cannot listen on "${address}". Give an address like /ip4/0.0.0.0/tcp/4001 or /ip4/0.0.0.0/tcp/4002/ws, or "none".`,
+    )
+  }
+  return { host, port }
+}
+
 /** Gives each listen address a real port. For port 0, the one picked last time is tried first, so that links keep working. */
 export async function settlePorts(listen: readonly string[], picked: Record<string, number>): Promise<string[]> {
   const settled: string[] = []
   for (const address of listen) {
-    const [, host, port] = TCP_ADDRESS.exec(address) ?? []
-    if (!host || !port || !isMultiaddr(address)) {
-      throw new RoomdError(
-        'invalid_input',
-        `Cannot listen on "${address}". Give an address like /ip4/0.0.0.0/tcp/4001 or /ip4/0.0.0.0/tcp/4002/ws, or "none".`,
-      )
-    }
+    const { host, port } = readListenAddress(address)
     try {
       const wanted = Number(port)
       const bound = await (wanted ? probe(host, wanted) : probe(host, picked[address] ?? 0).catch(() => probe(host, 0)))

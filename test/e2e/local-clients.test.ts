@@ -81,5 +81,6 @@ test("the command line prints tables, keeps members' text harmless, and fails wi
     stderr: expect.stringContaining('not_found'),
   })
   await expect(host.cli('rooms', '--nonsense')).rejects.toMatchObject({ code: 'invalid_input' })
+  await expect(host.cli('config', 'set', 'listen', 'everywhere')).rejects.toMatchObject({ code: 'invalid_input' })
   await expect(host.cli('config', 'set', 'http_port', 'many')).rejects.toMatchObject({ code: 'invalid_input' })
 })

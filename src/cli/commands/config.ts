@@ -15,6 +15,10 @@ async function change(context: Context, given: string, text?: string): Promise<v
   const { parseSetting, readConfig, writeConfig } = await import('../../host/settings.ts')
   const name = settingNamed(context, given)
   const value = parseSetting(name, text, 'this command')
+  if (name === 'listen' || name === 'announce') {
+    const { announcedAddress, readListenAddress } = await import('../../net/listening.ts')
+    for (const address of value as string[]) (name === 'listen' ? readListenAddress : announcedAddress)(address)
+  }
   writeConfig(context.home, { ...readConfig(context.home), [name]: text === undefined ? undefined : value })
   context.report(
     { [name]: value ?? null },

@@ -86,7 +86,7 @@ function warningFor(room: Room, resource: string, lost: Lock | undefined): strin
 async function acquire(call: Call, input: z.output<typeof acquireInput>, solo?: boolean): Promise<Acquired> {
   const room = call.writableRoom(input.room_id)
   const resource = readResource(input.resource)
-  if (input.reason) await call.screen({ what: 'reason', text: input.reason })
+  await call.screen({ what: 'lock', text: `${input.resource}\n${input.reason ?? ''}` })
   const before = solo ? undefined : lastLockOf(room.state, call.author.id, resource)
   const own = solo ? undefined : ownLock(call, room, resource)
   const ttl = leaseFor(resource, input.ttl_seconds, own)

@@ -117,7 +117,8 @@ export const memoryWrite = defineTool({
     if (room_id !== undefined) checkDestination(call, room_id, path, sharing)
     const body = retract || value === undefined ? { value: null } : { value, confidence, type }
     const room = call.enter(sharing ?? call.host.privateRoom)
-    if (sharing && body.value !== null) await call.screen({ what: 'memory', text: `${key}: ${body.value}` })
+    if (sharing && body.value !== null)
+      await call.screen({ what: 'memory', text: `${type ?? ''}\n${key}: ${body.value}` })
     const { version, warning } = await write(call, room, { path, key }, body, expected_version)
     const hint = sharing ? warning : hintFor(call, path)
     return hint ? { version, room_id: showRoomId(room), hint } : { version, room_id: showRoomId(room) }

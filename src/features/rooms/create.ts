@@ -107,7 +107,7 @@ export const roomCreate = defineTool({
       const { identity, settings } = host
       const paths = [...new Set(entity_paths)]
       checkPlaceForRoom(host)
-      await call.screen({ what: 'description', text: `${name}\n${description}` })
+      await call.screen({ what: 'description', text: [name, description, ...paths, ...capabilities].join('\n') })
       for (const path of paths) checkTopicFree(host, path)
       if (!confirm) warnOfSharing(call, paths)
       let link: ShownLink | undefined

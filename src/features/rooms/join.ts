@@ -224,6 +224,7 @@ export const roomJoin = defineTool({
   },
   async run(call, { room: text, capabilities, share_history = false, decline }) {
     if (decline) return declineInvitation(call, readTarget(call, text))
+    if (capabilities) await call.screen({ what: 'capability', text: capabilities.join('\n') })
     const applicant = { capabilities: capabilities ?? [], human: call.byPerson, share_history }
     const { room, joined, caughtUp } = await joinAsMember(call, text, room =>
       applicantsOf(room).set(call.agent, applicant),
