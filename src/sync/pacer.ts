@@ -2,7 +2,7 @@ import { Alarm, type Clock } from '../base/clock.ts'
 
 /** This many flushes within this many milliseconds are a stream of writes, and not an exchange. */
 const BURST = 16
-const BURST_WITHIN = 24
+const BURST_WITHIN = 32
 const GATHER_FOR = 4
 
 /** Sends each flush at once, except in a stream of them, where one packet and one signature check serve several. */
