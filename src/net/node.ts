@@ -1,5 +1,4 @@
 import '../base/polyfills.ts'
-import { yamux } from '@chainsafe/libp2p-yamux'
 import { generateKeyPairFromSeed } from '@libp2p/crypto/keys'
 import type { Connection, Libp2p, Upgrader } from '@libp2p/interface'
 import type { TransportManager } from '@libp2p/interface-internal'
@@ -9,7 +8,8 @@ import { createLibp2p } from 'libp2p'
 import { encryption } from './encryption.ts'
 import { isLoopback, withoutPeerId } from './listening.ts'
 import { HANDSHAKE_WITHIN, MAX_HANDSHAKES } from './lobby.ts'
-import { HEARTBEAT, Watchdog } from './watchdog.ts'
+import { multiplexing } from './multiplexing.ts'
+import { Watchdog } from './watchdog.ts'
 import { webSockets } from './web-sockets.ts'
 
 export interface NodeOptions {
@@ -46,12 +46,7 @@ export async function createNode({ seed, listen, announce, maxConnections, strea
     addresses: { listen: [...listen], appendAnnounce: [...announce] },
     transports: [tcp(), webSockets],
     connectionEncrypters: [encryption],
-    streamMuxers: [
-      yamux({
-        keepAliveInterval: HEARTBEAT,
-        ...(streamWindow && { streamOptions: { maxStreamWindowSize: streamWindow } }),
-      }),
-    ],
+    streamMuxers: [multiplexing(streamWindow)],
     connectionGater: { ...watchdog.gater, denyDialPeer: () => true, denyDialMultiaddr: () => true },
     connectionMonitor: { enabled: false },
     connectionManager: {

@@ -23,6 +23,7 @@ export class Circle {
   readonly suppliers = new Suppliers()
   readonly #presenceSent = new WeakMap<Stream, string>()
   readonly #ticker: Alarm
+  #turns = 0
 
   constructor(
     readonly room: Room,
@@ -52,6 +53,7 @@ export class Circle {
 
   remove(session: Session): void {
     if (this.sessions.get(session.peer) === session) this.sessions.delete(session.peer)
+    this.suppliers.replace(session, this.sessions.values())
   }
 
   /** The devices that are online: our peers, and theirs. */
@@ -92,7 +94,14 @@ export class Circle {
   #tick(): void {
     for (const session of this.sessions.values()) session.tick()
     this.#sharePresence(this.streaming)
-    if (this.suppliers.tick(this.sessions.values())) this.stir()
+    const announced = this.#announce()
+    if (this.suppliers.tick(this.streaming) || announced) this.stir()
+  }
+
+  /** Peers take turns to hear of third parties' logs, or in a large room the tips would outweigh the entries. */
+  #announce(): boolean {
+    const { streaming } = this
+    return streaming.some(() => streaming[this.#turns++ % streaming.length]?.stream?.tellNews())
   }
 
   #sharePresence(sessions: readonly Session[]): void {

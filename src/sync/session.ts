@@ -11,7 +11,7 @@ import type { Source } from '../room/parked.ts'
 import type { Room } from '../room/room.ts'
 import type { Rooms } from '../room/rooms.ts'
 import { accessOf, introduction, mayOffer, ownCard } from './doorkeeper.ts'
-import { encodeFrame, type Frame, type FrameOf, MAX_FRAME_BYTES, MAX_WANTED, WINDOW_BYTES } from './frames.ts'
+import { encodeFrame, type Frame, type FrameOf, MAX_FRAME_BYTES, MAX_TIPS, MAX_WANTED, WINDOW_BYTES } from './frames.ts'
 import { Sender } from './sender.ts'
 import { Stream } from './stream.ts'
 import type { Path, Wire } from './wire.ts'
@@ -121,7 +121,7 @@ export class Session implements Source {
     this.advance()
   }
 
-  /** Sends what need not go at once. */
+  /** Sends what need not go at once, such as the acknowledgement of what the peer itself wrote. */
   tick(): void {
     const { quota } = this.room.ledger
     const freed = [...this.#refused].some(log => {
@@ -130,7 +130,7 @@ export class Session implements Source {
     })
     // The peer counts the refused entries as sent, and only a new session makes it send them again.
     if (freed) this.close('the quota was raised')
-    this.stream?.tellNews()
+    this.stream?.tellNews([this.peer, this.room.authority.owner ?? this.peer])
     if (!this.stream?.caughtUp) return
     const wanted = this.room.ledger.bodies.wanted().filter(({ id }) => !this.#asked.has(id))
     for (const { id } of wanted) this.#asked.add(id)
@@ -168,7 +168,8 @@ export class Session implements Source {
         if (this.#asked.has(frame.id)) this.room.restoreBody(frame.id, frame.body).catch(this.#fail)
         break
       case 'mute':
-        for (const log of frame.logs) if (this.room.ledger.logs.strands.of(log).length > 0) stream.mutedByPeer.add(log)
+        // It may name a log that is still on its way here.
+        for (const log of frame.logs) if (stream.mutedByPeer.size < MAX_TIPS) stream.mutedByPeer.add(log)
         break
       case 'unmute':
         for (const log of frame.logs) stream.mutedByPeer.delete(log)

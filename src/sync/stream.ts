@@ -64,11 +64,28 @@ export class Stream {
     this.#tellAll()
   }
 
-  /** Acknowledges what has been flushed since the last time, and announces what the peer has muted. */
-  tellNews(): void {
-    const news = this.logs.durable.all.filter(({ index, to }) => to > (this.#told.get(index) ?? 0))
+  /** Tells what has been flushed since the last time, in these logs or in all. It says whether there was anything. */
+  tellNews(logs?: readonly LogId[]): boolean {
+    const { durable } = this.logs
+    const strands = logs?.flatMap(log => durable.of(log)) ?? durable.all
+    const news = strands.filter(({ index, to }) => to > (this.#told.get(index) ?? 0))
     for (const { index, to } of news) this.#told.set(index, to)
-    if (news.length > 0) this.#tell(this.logs.durable.tips([...new Set(news.map(({ log }) => log))]), false)
+    if (news.length > 0) this.#tell(durable.tips([...new Set(news.map(({ log }) => log))]), false)
+    return news.length > 0
+  }
+
+  mute(among: readonly LogId[]): void {
+    const logs = among.filter(log => !this.mutedByUs.has(log))
+    for (const log of logs) this.mutedByUs.add(log)
+    if (logs.length > 0) this.send({ t: 'mute', logs })
+  }
+
+  /** Our tips go first, so that the peer resumes from them. */
+  unmute(among: readonly LogId[]): void {
+    const logs = among.filter(log => this.mutedByUs.delete(log))
+    if (logs.length === 0) return
+    this.tellNews(logs)
+    this.send({ t: 'unmute', logs })
   }
 
   #tellAll(): void {

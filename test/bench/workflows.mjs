@@ -1,4 +1,4 @@
-// room_info with few and with many ended requests, as a ratio within one run. Usage: node test/bench/workflows.mjs [N]
+// room_info with few and with many ended requests, as a ratio within one run. The argument is how many.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'

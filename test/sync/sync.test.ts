@@ -50,6 +50,32 @@ test('in a mesh an entry arrives about once, and not once from each peer', async
   expect(entriesIn(frames) / (20 * 6 * 5)).toBeLessThan(1.5)
 })
 
+test('each entry comes from its author alone, also when the peers were slow to learn of that author', async () => {
+  const world = new World()
+  const { link, members } = await world.team(['a', 'b', 'c', 'd'])
+  for (const slow of members.slice(1)) slow.beforeWrite = () => new Promise(resolve => world.after(900, resolve))
+  const late = await world.device('late')
+  await late.call('room_join', { room: link })
+  await world.settle()
+  for (const slow of members) slow.beforeWrite = undefined
+  const frames = record(world)
+  await write(late, 'k', 'v')
+  await world.settle()
+  expect(entriesIn(frames)).toBe(members.length)
+})
+
+test('a peer that is ahead takes over from a supplier that has gone silent', async () => {
+  const world = new World()
+  const [a, b, c] = (await world.team(['a', 'b', 'c'])).members
+  const [session] = a.host.sync.peers(a.host.memberRooms()[0]).filter(({ peer }) => peer === c.identity.device.id)
+  session.send = () => {}
+  await write(a, 'k', 'v')
+  await world.advance(100)
+  expect([(await read(b, 'k')).found, (await read(c, 'k')).found]).toEqual([true, false])
+  await world.advance(2000)
+  expect((await read(c, 'k')).value).toBe('v')
+})
+
 test('an equal pair exchanges one hash, and an unequal one only what is missing, as one run', async () => {
   const world = new World()
   const [a] = (await world.team(['a', 'b'])).members
