@@ -2,6 +2,7 @@ import { subjectOf } from '../../src/features/memory/address.ts'
 import { historyOf } from '../../src/features/memory/versions.ts'
 import { TOPIC } from '../support/world.ts'
 import { LOCKED_KEY } from './work.ts'
+import { checkFiles, keepsFileWith } from './workloads/files.ts'
 
 const holds = (room, { entity_path: path = TOPIC, key, value }) =>
   room !== undefined &&
@@ -22,6 +23,7 @@ export const PROMISES = {
         yield `${device.name} was not told`
       else run.count('voided')
     }
+    yield* checkFiles(run)
   },
 
   async *PRIVATE(run) {
@@ -39,6 +41,7 @@ export const PROMISES = {
       if (device === run.stranger && /Checkout|shared-\d|person-d/.test(stored.toString('latin1')))
         yield 'the stranger read the room'
     }
+    if (keepsFileWith(run.stranger, 'filed-')) yield 'the stranger was sent a file'
   },
 
   async *AUTHORISED(run) {
@@ -59,7 +62,9 @@ export const PROMISES = {
     const views = async device => {
       const keys = await Promise.all(['a', 'b', 'c', LOCKED_KEY].map(key => run.memory(device, 'memory_read', { key })))
       const { text } = await run.inRoom(device, 'note_read', { name: 'plan' })
+      const { documents } = await run.inRoom(device, 'document_list')
       return JSON.stringify([
+        documents.flatMap(({ author, document_id, version }) => (author ? `${document_id} ${version}` : [])).sort(),
         keys.map(({ room_id, value, confidence, conflicts }) => room_id && [value, confidence, conflicts.length]),
         text,
       ])

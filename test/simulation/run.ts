@@ -1,4 +1,9 @@
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { FEATURES } from '../../src/features/index.ts'
 import { TOPIC, World } from '../support/world.ts'
+import { extractingInPlace } from './workloads/files.ts'
 import { WORKFLOW_KINDS, workflowWorkload } from './workloads/workflows.ts'
 
 /** One schedule's devices, and what its checks need to remember. */
@@ -7,6 +12,8 @@ export class Run {
   shared = []
   /** The same for private ones. */
   kept = []
+  /** Documents and attachments that were shared: {device, text, read}. */
+  files = []
   /** Numbers whose lock release was committed. */
   committed = []
   /** Texts that no honest replica may show, each with the person who forged it. */
@@ -14,13 +21,16 @@ export class Run {
   /** People who were removed or demoted, and devices whose home has a copy. */
   cutPeople = new Set()
   copied = new Set()
+  /** Where the files to share are made. */
+  folder = path.join(os.tmpdir(), `roomd-world-${process.pid}`, 'sources')
   counts = {}
   faults = []
   #pending = new Set()
   #dying = new Map()
   #numbers = 0
 
-  static async begin(seed, features) {
+  static async begin(seed, chosen = FEATURES) {
+    const features = [...chosen, extractingInPlace]
     const run = new Run()
     const world = new World(seed)
     const { below } = world.random
@@ -98,6 +108,15 @@ export class Run {
   detach(work) {
     const done = work.catch(error => this.faults.push(error.stack)).finally(() => this.#pending.delete(done))
     this.#pending.add(done)
+  }
+
+  removeFiles() {
+    for (const folder of [
+      this.folder,
+      ...(this.saved ? [this.saved.options.home] : []),
+      ...this.world.devices.map(({ home }) => home),
+    ])
+      fs.rmSync(folder, { recursive: true, force: true })
   }
 
   /** Ends every fault, and waits until all that can be passed on has been. */

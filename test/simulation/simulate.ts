@@ -12,10 +12,12 @@ const READS = ['room_info', 'room_briefing', 'room_updates', 'room_discussions',
 
 const CHOICES = { ...WORK, ...FAULTS }
 
-function choose({ below }, names) {
-  let left = below(names.reduce((sum, name) => sum + CHOICES[name][0] * 10, 0))
+/** Each schedule favours one choice, so that some go deep where an even mix would only skim. */
+function choose({ below }, names, favoured) {
+  const weight = name => CHOICES[name][0] * (name === favoured ? 50 : 10)
+  let left = below(names.reduce((sum, name) => sum + weight(name), 0))
   return names.find(name => {
-    left -= CHOICES[name][0] * 10
+    left -= weight(name)
     return left < 0
   })
 }
@@ -23,9 +25,14 @@ function choose({ below }, names) {
 /** Plays one seed's schedule, and gives every broken promise and a count of what happened. */
 export async function simulate(seed, { features, only = Object.keys(CHOICES) } = {}) {
   const run = await Run.begin(seed, features)
+  return play(run, only).finally(() => run.removeFiles())
+}
+
+async function play(run, only) {
   const { world, random } = run
+  const favoured = random.pick(only)
   for (let step = 0; step < STEPS; step++) {
-    const name = choose(random, only)
+    const name = choose(random, only, favoured)
     const done = CHOICES[name][1](run, random.pick(run.members))
     if (name in WORK) run.detach(done)
     else await world.run(done)

@@ -1,3 +1,5 @@
+import { workOnFiles } from './workloads/files.ts'
+
 export const LOCKED_KEY = 'locked-set'
 
 const KEYS = ['a', 'b', 'c']
@@ -63,6 +65,33 @@ export const WORK = {
   read: [2, (run, device) => offline(run, device, 'memory_read', { key: run.random.pick(KEYS) })],
   brief: [1, (run, device) => run.inRoom(device, 'room_briefing')],
   lock: [7, addUnderLock],
+  file: [3, workOnFiles],
+
+  /** Never forced, so the locks that are held stay exclusive. */
+  handOver: [
+    0.5,
+    run =>
+      run.inRoom(run.owner, 'room_manage', {
+        action: 'set_steward',
+        device_id: run.random.pick(run.members).identity.device.id,
+      }),
+  ],
+
+  /** Someone joins in the thick of it, by a link that is revoked behind them. */
+  latecomer: [
+    0.5,
+    async run => {
+      if (run.world.devices.length > 12) return
+      const { link, link_id } = await run.inRoom(run.owner, 'room_manage', { action: 'create_link', confirm: true })
+      if (!link) return
+      const device = await run.world.device(run.unique('late'), { features: run.features })
+      run.enrol(device, device.name)
+      if ((await run.call(device, 'room_join', { room: link })).status !== 'joined') return
+      run.members.push(device)
+      run.count('latecomer')
+      await run.inRoom(run.owner, 'room_manage', { action: 'revoke_link', link_id, confirm: true })
+    },
+  ],
 
   outcome: [
     1,

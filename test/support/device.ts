@@ -1,3 +1,4 @@
+import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { MemoryLevel } from 'memory-level'
@@ -16,6 +17,7 @@ export class Device {
   /** Called before each write to the store, which fails if it throws. */
   beforeWrite = undefined
   #life = undefined
+  #copies = 0
 
   constructor(world, name, { identity, disk, home, settings = {}, features = FEATURES } = {}) {
     Object.assign(this, { world, name, features })
@@ -66,7 +68,9 @@ export class Device {
   async copyHome() {
     const disk = new MemoryLevel({ valueEncoding: 'view' })
     await disk.batch((await this.disk.iterator().all()).map(([key, value]) => ({ type: 'put', key, value })))
-    return { disk, identity: this.identity }
+    const home = `${this.home}-${++this.#copies}`
+    if (fs.existsSync(this.home)) fs.cpSync(this.home, home, { recursive: true })
+    return { disk, home, identity: this.identity }
   }
 
   /** Every stored key and value, end to end. */

@@ -1,0 +1,57 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { extract } from '../../../src/features/documents/extract/extract.ts'
+import { intakeOf } from '../../../src/features/documents/intake.ts'
+import { defineFeature } from '../../../src/host/feature.ts'
+
+/** Reads documents in the daemon's own process, since virtual time would run on while a child worked. */
+export const extractingInPlace = defineFeature({
+  start(host) {
+    intakeOf(host).extract = async (name, bytes) => ({ extraction: await extract({ name, bytes }) })
+  },
+})
+
+async function share(run, device, tool) {
+  const text = run.unique('filed')
+  const file = path.join(run.folder, text, run.random.pick(['terms.md', 'plan.txt']))
+  fs.mkdirSync(path.dirname(file), { recursive: true })
+  fs.writeFileSync(file, text)
+  const { document_id, attachment_id, status } = await run.inRoom(device, tool, { path: file })
+  if (attachment_id) run.files.push({ device, text, read: ['read_attachment', { attachment_id }] })
+  if (status === 'ready') run.files.push({ device, text, document_id, read: ['document_read', { document_id }] })
+}
+
+async function remove(run, device) {
+  const documents = run.files.filter(({ document_id }) => document_id)
+  if (documents.length === 0) return
+  const file = run.random.pick(documents)
+  const remover = run.random.pick([device, file.device, run.owner])
+  // One that crashes may have landed all the same.
+  file.mayBeRemoved = true
+  const action = { action: 'remove_document', document_id: file.document_id, confirm: true }
+  if ((await run.inRoom(remover, 'room_manage', action)).status === 'removed') file.remover = remover
+}
+
+export function workOnFiles(run, device) {
+  const choice = run.random.pick(['document_add', 'document_add', 'attach', 'remove'])
+  return choice === 'remove' ? remove(run, device) : share(run, device, choice)
+}
+
+/** Whether the text lies in any file of the device's home. */
+export const keepsFileWith = ({ home }, text) =>
+  fs.existsSync(home) &&
+  fs
+    .readdirSync(home, { recursive: true, withFileTypes: true })
+    .some(entry => entry.isFile() && fs.readFileSync(path.join(entry.parentPath, entry.name)).includes(text))
+
+/** A sentence for each shared file that the witness cannot read, and for each removed one that it still has. */
+export async function* checkFiles(run) {
+  const stands = device => !run.cutPeople.has(device.identity.person)
+  for (const { device, text, read, mayBeRemoved, remover } of run.files) {
+    if (remover && stands(remover) && keepsFileWith(run.witness, text)) yield `${text} was removed and is still on disk`
+    if (mayBeRemoved || !stands(device)) continue
+    const result = await run.inRoom(run.witness, ...read)
+    if (result.text?.includes(text)) run.count('file read')
+    else yield `${text} by ${device.name} cannot be read: ${result.code ?? result.reason}`
+  }
+}
