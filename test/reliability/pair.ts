@@ -21,8 +21,8 @@ export async function ask(host, name, args) {
 }
 
 /** Two daemon processes that share a room. */
-export async function pair(first = machine()) {
-  const [a, b] = await Promise.all([first.start(), machine().start()])
+export async function pair(first = machine(), second = machine()) {
+  const [a, b] = await Promise.all([first.start(), second.start()])
   const { room_id, link } = await ask(a, 'room_create', { display_name: 'Checkout', entity_paths: [entity_path] })
   await ask(b, 'room_join', { room: link })
   return { a, b, room_id, link }

@@ -1,4 +1,6 @@
+import { once } from 'node:events'
 import fs from 'node:fs'
+import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { machine } from '../support/processes.ts'
@@ -7,16 +9,27 @@ import { ask, converged, entity_path, pair } from './pair.ts'
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 20)
 
-const usage = ({ child: { pid } }) => ({
-  rssMB: Number(/VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024,
-  handles: fs.readdirSync(`/proc/${pid}/fd`).length,
-})
+const probed = () =>
+  machine({
+    env: { NODE_OPTIONS: `--expose-gc --require ${JSON.stringify(path.resolve('test/reliability/heap-probe.cjs'))}` },
+  })
+
+/** The resident size also holds whatever room V8 has chosen to keep, so what is live is measured too. */
+async function usage({ child }) {
+  const printed = once(child.stdout, 'data')
+  child.kill('SIGUSR2')
+  return {
+    liveMB: Number(await printed) / 2 ** 20,
+    rssMB: Number(/VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,
+    handles: fs.readdirSync(`/proc/${child.pid}/fd`).length,
+  }
+}
 
 const median = numbers => numbers.toSorted((a, b) => a - b)[numbers.length >> 1]
 
 test(`memory and handles stay flat through ${MINUTES} minutes of members coming and going`, async () => {
   const random = seeded(1)
-  const { a: owner, b: steady, room_id } = await pair()
+  const { a: owner, b: steady, room_id } = await pair(probed(), probed())
   const [guests, samples] = [[], []]
   const counts = { calls: 0, restarts: 0, joins: 0 }
   const end = Date.now() + MINUTES * 60_000
@@ -54,7 +67,7 @@ test(`memory and handles stay flat through ${MINUTES} minutes of members coming 
       )
       await sleep(200)
     }
-    samples.push([owner, steady].map(usage))
+    samples.push(await Promise.all([owner, steady].map(usage)))
   }
   await converged(room_id, [owner, steady, ...guests])
   const quarter = (number, host, field) =>
@@ -65,11 +78,15 @@ test(`memory and handles stay flat through ${MINUTES} minutes of members coming 
     )
   const figures = [0, 1].map(host =>
     Object.fromEntries(
-      ['rssMB', 'handles'].map(field => [field, [1, 2, 3, 4].map(number => Math.round(quarter(number, host, field)))]),
+      ['liveMB', 'rssMB', 'handles'].map(field => [
+        field,
+        [1, 2, 3, 4].map(number => Math.round(quarter(number, host, field))),
+      ]),
     ),
   )
   console.log(JSON.stringify({ ...counts, byQuarter: figures }))
-  for (const { rssMB, handles } of figures) {
+  for (const { liveMB, rssMB, handles } of figures) {
+    expect(liveMB[3] / liveMB[1]).toBeLessThan(1.2)
     expect(rssMB[3] / rssMB[1]).toBeLessThan(1.2)
     expect(handles[3] - handles[1]).toBeLessThan(8)
   }
