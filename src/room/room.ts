@@ -142,6 +142,11 @@ export class Room {
     return this.#offers.add({ run, source })
   }
 
+  /** Resolves once all that is filed is on disk. An answer that must hold after a crash waits for it. */
+  flush(): Promise<void> {
+    return this.#turn(() => this.ledger.logs.flush())
+  }
+
   /** Drops the source's runs that still wait for a citation. */
   forget(source: Source): void {
     this.#parked.forget(source)

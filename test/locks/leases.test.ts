@@ -63,6 +63,17 @@ describe('a lease', () => {
     expect([await listed(a), await events(b)]).toEqual([[], ['lapsed']])
   })
 
+  test("FINAL: outlives a crash of its holder's daemon just after the answer", async () => {
+    const { world, members, acquire } = await lockRoom()
+    const [, b, c] = members
+    const { lock_id } = await acquire(b)
+    b.crash()
+    await b.start()
+    await world.advance(3000)
+    await refused(acquire(c), 'lock_busy')
+    expect(await acquire(b)).toMatchObject({ lock_id, renewed: true })
+  })
+
   test('is broken by the owner alone, and its holder is told', async () => {
     const { world, members, acquire, release, manage } = await lockRoom()
     const [, b, c] = members

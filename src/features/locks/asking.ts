@@ -138,6 +138,8 @@ export class Asking {
     const waiter = claimRows.get(room.state, answer.obstacle)
     const obstacle = blocker ? showLock(call.host, room, blocker) : waiter && showClaim(room, waiter)
     if (obstacle) throw busy(obstacle, request.wait > 0)
+    // If a crash lost the grant, the caretaker would take its claim for abandoned and give the lock back.
+    await room.flush()
     const renewal = answer.lock?.id !== answer.ref.id
     this.#granted = answer.lock
     const lock = this.#running
