@@ -17,7 +17,6 @@ await build({
   outdir,
   outExtension: { '.js': '.mjs' },
   bundle: true,
-  splitting: true,
   format: 'esm',
   platform: 'node',
   packages: 'external',

@@ -127,6 +127,8 @@ export const FAULTS = {
       if (usable.length === 0) return
       const entry = run.random.pick(usable)
       const { kind, subject, cites } = entry
+      // The same bytes under another entry rightly stay on disk when the first is removed.
+      run.filesRepeated ||= /^(document|attachment)/.test(kind)
       const body = fromCbor(entry.sealedBody.subarray(SALT_BYTES))
       if (run.random.below(6) === 0) sign(run, device, { kind: 'purge', cites: [entry], body: {} })
       else

@@ -92,8 +92,10 @@ export const PROMISES = {
     // A copied or rolled-back steward or holder is outside this promise.
     if (run.copied.size > 0) return
     const { value = [] } = await run.memory(run.witness, 'memory_read', { key: LOCKED_KEY })
-    for (const number of run.committed) {
+    for (const { number, parties } of run.committed) {
       if (value.includes(number)) run.count('committed')
+      // A cut outranks a lock: it voids what the owner had not seen of the holder's or the steward's entries.
+      else if (parties.some(({ identity }) => run.cutPeople.has(identity.person))) run.count('committed and cut')
       else yield `${number} was committed and is missing`
     }
   },

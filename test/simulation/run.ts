@@ -14,13 +14,15 @@ export class Run {
   kept = []
   /** Documents and attachments that were shared: {device, text, read}. */
   files = []
-  /** Numbers whose lock release was committed. */
+  /** Numbers whose lock release was committed, each with the holder and the steward: {number, parties}. */
   committed = []
   /** Texts that no honest replica may show, each with the person who forged it. */
   forged = new Map()
   /** People who were removed or demoted, and devices whose home has a copy. */
   cutPeople = new Set()
   copied = new Set()
+  /** The owner, and those who may have joined when the room had more topics. */
+  agreedToTopics = new Set()
   /** Where the files to share are made. */
   folder = path.join(os.tmpdir(), `roomd-world-${process.pid}`, 'sources')
   counts = {}
@@ -42,6 +44,7 @@ export class Run {
     for (const member of members) run.enrol(member, member.name)
     // The witness is never cut, copied or dishonest, so there is always someone to compare with.
     const [owner, witness] = members
+    run.agreedToTopics.add(owner.identity)
     const call = (device, name, args) => run.call(device, name, args)
     run.workflows = WORKFLOW_KINDS.map(kind => workflowWorkload(kind, { random: world.random, room_id, names, call }))
     return Object.assign(run, {

@@ -35,7 +35,8 @@ async function addUnderLock(run, device) {
       isAnswer(before) &&
       (await run.memory(device, 'memory_write', { key: LOCKED_KEY, value: [...(before.value ?? []), number] }))
     const { committed } = await run.inRoom(device, 'lock_release', { lock_id })
-    if (committed && written?.room_id) run.committed.push(number)
+    const steward = run.members.find(({ identity }) => identity.device.id.startsWith(lock_id.split('-')[0]))
+    if (committed && written?.room_id) run.committed.push({ number, parties: [device, steward] })
   }
   device.locking = false
 }
@@ -54,7 +55,7 @@ export const WORK = {
     3,
     async (run, device) => {
       const write = {
-        entity_path: device.identity === run.owner.identity ? 'me/own' : 'me/notes',
+        entity_path: run.agreedToTopics.has(device.identity) ? 'me/own' : 'me/notes',
         key: run.random.pick(KEYS),
         value: run.unique('private'),
       }
@@ -88,8 +89,12 @@ export const WORK = {
       run.enrol(device, device.name)
       if ((await run.call(device, 'room_join', { room: link })).status !== 'joined') return
       run.members.push(device)
+      run.agreedToTopics.add(device.identity)
       run.count('latecomer')
-      await run.inRoom(run.owner, 'room_manage', { action: 'revoke_link', link_id, confirm: true })
+      // A revocation is a cut for a join that has not reached the owner, and one that crashes may have landed.
+      run.cutPeople.add(device.identity.person)
+      const { kept } = await run.inRoom(run.owner, 'room_manage', { action: 'revoke_link', link_id, confirm: true })
+      if (kept === 1 && !run.copied.has(run.owner.identity)) run.cutPeople.delete(device.identity.person)
     },
   ],
 

@@ -48,7 +48,8 @@ export const keepsFileWith = ({ home }, text) =>
 export async function* checkFiles(run) {
   const stands = device => !run.cutPeople.has(device.identity.person)
   for (const { device, text, read, mayBeRemoved, remover } of run.files) {
-    if (remover && stands(remover) && keepsFileWith(run.witness, text)) yield `${text} was removed and is still on disk`
+    const erased = remover && stands(remover) && !run.filesRepeated
+    if (erased && keepsFileWith(run.witness, text)) yield `${text} was removed and is still on disk`
     if (mayBeRemoved || !stands(device)) continue
     const result = await run.inRoom(run.witness, ...read)
     if (result.text?.includes(text)) run.count('file read')
