@@ -1,5 +1,5 @@
 // Bundles the product into dist/. With --docs it also rewrites the reference pages, and with --types the declarations.
-import { execSync } from 'node:child_process'
+import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -63,7 +63,7 @@ fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', `${notices.join(`\n\n${'='.repe
 
 if (process.argv.includes('--types')) {
   fs.rmSync('dist/types', { recursive: true, force: true })
-  execSync('npx tsc --noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types', {
-    stdio: 'inherit',
-  })
+  // Not through npx, which looks in the global folder while `npm install -g` prepares a git dependency.
+  const flags = '--noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types'.split(' ')
+  execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...flags], { stdio: 'inherit' })
 }
