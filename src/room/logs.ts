@@ -38,6 +38,7 @@ export class Logs {
   #tailBytes = 0
   #unflushed: StoredRun[] = []
   #changes: Change[] = []
+  #flushing: Promise<void> = Promise.resolve()
   #known = new Map<EntryId, Position>()
   #knownBefore = new Map<EntryId, Position>()
 
@@ -155,8 +156,21 @@ export class Logs {
   }
 
   /** Nothing may be appended until it settles. If it fails, this object no longer matches the disk. */
-  async flush(): Promise<void> {
-    if (this.#changes.length === 0) return
+  flush(): Promise<void> {
+    if (this.#changes.length > 0) this.#flushing = this.#write()
+    return this.#flushing
+  }
+
+  /** Frees the caches of an idle room. */
+  rest(): void {
+    if (this.backlog > 0) return
+    this.#tail = []
+    this.#tailBytes = 0
+    this.#known = new Map()
+    this.#knownBefore = new Map()
+  }
+
+  async #write(): Promise<void> {
     const [changes, runs] = [this.#changes, this.#unflushed]
     this.#changes = []
     this.#unflushed = []
@@ -169,15 +183,6 @@ export class Logs {
     }
     this.#trimTail()
     this.flushed.emit()
-  }
-
-  /** Frees the caches of an idle room. */
-  rest(): void {
-    if (this.backlog > 0) return
-    this.#tail = []
-    this.#tailBytes = 0
-    this.#known = new Map()
-    this.#knownBefore = new Map()
   }
 
   #trimTail(): void {

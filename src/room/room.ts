@@ -22,7 +22,7 @@ import { Batches, type Job, Turns } from './turns.ts'
 const FLUSH_WITHIN = 3
 const FLUSH_AT_BYTES = 32 * 1024
 const SAVE_WHEN_QUIET_FOR = 2 * SECOND
-const SAVE_AT_LEAST_EVERY = 30 * SECOND
+const SAVE_AT_LEAST_EVERY = 2 * MINUTE
 const SWEEP_EVERY = 2 * MINUTE
 
 export type { Plan }
@@ -200,8 +200,11 @@ export class Room {
     const { runs, answer, left } = await takeOffers(ledger, this.#parked, jobs)
     // A change of membership shows in what peers are told at the door, which they take as its acknowledgement.
     if (ledger.controlEntries !== this.#announced) await ledger.logs.flush()
+    const due = ledger.logs.backlog >= FLUSH_AT_BYTES
+    // The disk works while the runs are filed, unless a purge may change them. The flush below reports a failure.
+    if (due && !ledger.bodies.ordered) ledger.logs.flush().catch(() => {})
     await this.#file(runs)
-    if (ledger.logs.backlog >= FLUSH_AT_BYTES) await ledger.logs.flush()
+    if (due) await ledger.logs.flush()
     else if (ledger.logs.backlog > 0) this.#flusher.set(FLUSH_WITHIN)
     answer()
     return left

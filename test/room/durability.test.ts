@@ -18,6 +18,20 @@ test('DURABLE: a write is neither answered, shown nor sent before it is on disk'
   expect((await read(b, 'k')).value).toBe('v')
 })
 
+test("DURABLE: a peer's large run whose flush fails is not shown or passed on, and comes again", async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['a', 'b', 'c'])
+  const [a, b, c] = members
+  world.partition([a], [c])
+  b.beforeWrite = () => Promise.reject(new Error('No space left on device'))
+  await write(a, 'large', 'v'.repeat(40_000))
+  await world.advance(2000)
+  expect([(await read(b, 'large')).found, (await read(c, 'large')).found]).toEqual([false, false])
+  b.beforeWrite = undefined
+  await world.settle()
+  expect([(await read(c, 'large')).found, digests(room_id, members).size]).toEqual([true, 1])
+})
+
 test('concurrent writes share a flush and a signature', async () => {
   const world = new World()
   const [a] = (await world.team(['a', 'b'])).members
