@@ -10,6 +10,8 @@ const TICK = 0.2 * SECOND
 /** Two sessions with one peer that begin this close together were dialled at once. */
 const CROSSING = 5 * SECOND
 const MAX_STRANGERS = 64
+/** How many of its other peers a daemon names in its presence. */
+const MAX_OTHERS = 32
 
 export interface Present {
   agents: AgentsPresent
@@ -23,7 +25,9 @@ export class Circle {
   readonly suppliers = new Suppliers()
   readonly #presenceSent = new WeakMap<Stream, string>()
   readonly #ticker: Alarm
-  #turns = 0
+  #ticks = 0
+  /** The tick at which each peer last heard of third parties' logs. */
+  readonly #announcedAt = new WeakMap<Stream, number>()
 
   constructor(
     readonly room: Room,
@@ -98,17 +102,30 @@ export class Circle {
     if (this.suppliers.tick(this.streaming) || announced) this.stir()
   }
 
-  /** Peers take turns to hear of third parties' logs, or in a large room the tips would outweigh the entries. */
+  /**
+   * Peers take turns to hear of third parties' logs, or in a large room the tips would outweigh the entries. One with
+   * many peers of its own waits as many ticks, so that it too hears about one announcement a tick in all.
+   */
   #announce(): boolean {
-    const { streaming } = this
-    return streaming.some(() => streaming[this.#turns++ % streaming.length]?.stream?.tellNews())
+    const now = ++this.#ticks
+    const waited = (stream: Stream): number => now - (this.#announcedAt.get(stream) ?? -MAX_OTHERS)
+    const untold = this.streaming.flatMap(({ stream }) => (stream?.hasNews ? stream : []))
+    const [next] = untold
+      .filter(stream => waited(stream) > Math.min(MAX_OTHERS, stream.presence?.others.length ?? 0))
+      .sort((a, b) => waited(b) - waited(a))
+    if (next) {
+      this.#announcedAt.set(next, now)
+      next.tellNews()
+    }
+    return untold.length > 0
   }
 
   #sharePresence(sessions: readonly Session[]): void {
     const agents = this.own.agents().slice(0, 256)
     const peers = this.streaming.map(({ peer, stream }) => ({ device: peer, agents: stream?.presence?.agents ?? [] }))
     for (const session of sessions) {
-      const presence = { agents, others: peers.filter(({ device }) => device !== session.peer).slice(0, 32) }
+      const others = peers.filter(({ device }) => device !== session.peer).slice(0, MAX_OTHERS)
+      const presence = { agents, others }
       const summary = JSON.stringify(presence)
       if (!session.stream || this.#presenceSent.get(session.stream) === summary) continue
       this.#presenceSent.set(session.stream, summary)

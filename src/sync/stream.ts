@@ -2,7 +2,7 @@ import { toCbor } from '../base/cbor.ts'
 import type { LogId } from '../base/ids.ts'
 import { hash, sameSecret } from '../identity/crypto.ts'
 import { packRef, type Ref, unpackRef } from '../log/entry.ts'
-import type { Position, Vector } from '../log/strands.ts'
+import type { Position, Strand, Vector } from '../log/strands.ts'
 import type { Logs } from '../room/logs.ts'
 import { type Frame, type FrameOf, MAX_TIPS } from './frames.ts'
 import type { PeerLogs } from './peer-logs.ts'
@@ -19,6 +19,7 @@ export class Stream {
   #toldAll = false
   /** What the peer knows that we hold. */
   readonly #told: Vector
+  readonly #isNews = ({ index, to }: Strand): boolean => to > (this.#told.get(index) ?? 0)
 
   constructor(
     private readonly logs: Logs,
@@ -64,14 +65,16 @@ export class Stream {
     this.#tellAll()
   }
 
-  /** Tells what has been flushed since the last time, in these logs or in all. It says whether there was anything. */
-  tellNews(logs?: readonly LogId[]): boolean {
+  get hasNews(): boolean {
+    return this.logs.durable.all.some(this.#isNews)
+  }
+
+  /** Tells what has been flushed since the last time, in these logs or in all. */
+  tellNews(logs?: readonly LogId[]): void {
     const { durable } = this.logs
-    const strands = logs?.flatMap(log => durable.of(log)) ?? durable.all
-    const news = strands.filter(({ index, to }) => to > (this.#told.get(index) ?? 0))
+    const news = (logs?.flatMap(log => durable.of(log)) ?? durable.all).filter(this.#isNews)
     for (const { index, to } of news) this.#told.set(index, to)
     if (news.length > 0) this.#tell(durable.tips([...new Set(news.map(({ log }) => log))]), false)
-    return news.length > 0
   }
 
   mute(among: readonly LogId[]): void {

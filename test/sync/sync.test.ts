@@ -50,6 +50,25 @@ test('in a mesh an entry arrives about once, and not once from each peer', async
   expect(entriesIn(frames) / (20 * 6 * 5)).toBeLessThan(1.5)
 })
 
+test('the steward, whom everyone dials, hears no more announcements than a member with a few peers', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(Array.from({ length: 18 }, (_, index) => `m${index}`))
+  await world.settle()
+  const frames = record(world)
+  const ticks = 30
+  for (let tick = 0; tick < ticks; tick++) {
+    for (const member of members.slice(1, 5)) await write(member, member.name, tick)
+    await world.advance(200)
+  }
+  const announcements = frames.filter(({ to, tips }) => to === members[0] && tips?.length > 1)
+  expect(announcements.length).toBeLessThan(1.5 * ticks)
+  await world.settle()
+  expect(digests(room_id, members).size).toBe(1)
+  const [steward, ...others] = members
+  for (const { identity } of others)
+    expect(steward.host.sightings.lacking(steward.room(room_id), identity.device.id)).toBe(0)
+})
+
 test('each entry comes from its author alone, also when the peers were slow to learn of that author', async () => {
   const world = new World()
   const { link, members } = await world.team(['a', 'b', 'c', 'd'])
