@@ -2,8 +2,11 @@ import type { DeviceId, LogId } from '../base/ids.ts'
 import type { Admission } from '../room/ledger.ts'
 import type { Session } from './session.ts'
 
-/** A busy supplier pauses too, and each change of supplier costs duplicates. */
-const STALLED_AFTER_TICKS = 5
+/**
+ * A busy supplier pauses too, and each change of supplier costs duplicates, which make everyone busier. So the ticks
+ * that a supplier is given double with each change, until the room has caught up.
+ */
+const PATIENCE = { least: 5, most: 80 }
 
 interface Supplier {
   session: Session
@@ -31,6 +34,7 @@ export class Suppliers {
   readonly #suppliers = new Map<LogId, Supplier>()
   /** The logs in which a muted peer was ahead at the last tick, and for how many ticks they have stood at a height. */
   #behind = new Map<LogId, { height: number; ticks: number }>()
+  #patience = PATIENCE.least
 
   offered(session: Session, log: LogId, outcome: Admission['status']): void {
     const { stream } = session
@@ -72,7 +76,7 @@ export class Suppliers {
   }
 
   #replaceStalled(sessions: readonly Session[]): boolean {
-    const before = this.#behind
+    const [before, patience] = [this.#behind, this.#patience]
     this.#behind = new Map()
     for (const session of sessions) {
       const { stream, room } = session
@@ -80,13 +84,15 @@ export class Suppliers {
         if (this.#behind.has(log) || !stream?.peer.hasUnseen(log)) continue
         const height = room.ledger.logs.strands.height(log)
         const known = before.get(log)
-        const ticks = known?.height === height ? (known.ticks + 1) % STALLED_AFTER_TICKS : 1
+        const ticks = known?.height === height ? (known.ticks + 1) % patience : 1
         this.#behind.set(log, { height, ticks })
         if (ticks > 0) continue
         this.#suppliers.set(log, { session, standIn: true })
         stream.unmute([log])
+        this.#patience = Math.min(2 * patience, PATIENCE.most)
       }
     }
+    if (this.#behind.size === 0) this.#patience = PATIENCE.least
     return this.#behind.size > 0
   }
 }

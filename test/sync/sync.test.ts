@@ -95,6 +95,32 @@ test('a peer that is ahead takes over from a supplier that has gone silent', asy
   expect((await read(c, 'k')).value).toBe('v')
 })
 
+test('suppliers get longer after a takeover while others are still behind, and not once all have caught up', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['reader', 'relayer', 'a', 'b', 'c'])
+  const [reader, , a, b, c] = members
+  for (const silent of [a, b, c])
+    silent.host.sync.session(silent.room(room_id), reader.identity.device.id).send = () => {}
+  const unmutedAt = new Map()
+  world.onFrame = (from, _to, bytes) => {
+    const { t, logs } = decodeFrame(bytes)
+    if (from === reader && t === 'unmute') for (const log of logs) unmutedAt.set(log, world.now)
+  }
+  const writtenAt = new Map()
+  for (const [author, pause] of [
+    [a, 600],
+    [b, 5000],
+    [c, 5000],
+  ]) {
+    writtenAt.set(author.identity.device.id, world.now)
+    await write(author, author.name, 'v')
+    await world.advance(pause)
+  }
+  const [first, second, third] = Array.from(writtenAt, ([log, at]) => unmutedAt.get(log) - at)
+  expect(second - Math.max(first, third)).toBeGreaterThan(500)
+  expect(digests(room_id, members).size).toBe(1)
+})
+
 test('an equal pair exchanges one hash, and an unequal one only what is missing, as one run', async () => {
   const world = new World()
   const [a] = (await world.team(['a', 'b'])).members
