@@ -184,6 +184,29 @@ describe('requests', () => {
     expect(digests(room_id, [owner, asker]).size).toBe(1)
   })
 
+  test('FINAL: a request that had ended is still found by its id when a cut voids all of it', async () => {
+    const { world, room_id, owner, asker, worker, request } = await requested()
+    const ids = { room_id, request_id: 'r2' }
+    world.partition([owner])
+    await asker.call('send_collab_request', { ...request, ...ids })
+    await world.advance(1000)
+    await worker.call('send_collab_response', { ...ids, decision: 'declined' })
+    for (const { identity } of [asker, worker])
+      await owner.call('room_manage', {
+        room_id,
+        action: 'set_role',
+        role: 'viewer',
+        member_id: identity.person,
+        confirm: true,
+      })
+    world.heal()
+    await world.settle()
+    expect(await worker.call('collab_status', ids)).toMatchObject({
+      request: { summary: expect.stringContaining('withdrawn') },
+      dispute: { cause: 'cut' },
+    })
+  })
+
   test('a request that a cut voids is withdrawn, and its target is told', async () => {
     const { world, room_id, owner, asker, worker, request } = await requested()
     world.partition([owner])

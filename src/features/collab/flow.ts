@@ -105,8 +105,8 @@ export const requests: Flow<Request> = {
 }
 
 /** Every request under an id. A request's own `id` names it even where one requester used an id twice. */
-export function requestsNamed(room: Room, name: string): Case<Request>[] {
-  const ids = new Set(docket.named(room.state, name).map(({ id }) => id))
+export function requestsNamed(room: Room, name: string, { isVoid = false } = {}): Case<Request>[] {
+  const ids = new Set(docket.named(room.state, name, { isVoid }).map(({ id }) => id))
   return [...(ids.size > 0 ? ids : [name])].flatMap(id => docket.get(room.state, id) ?? [])
 }
 
@@ -121,6 +121,8 @@ export function findRequest(
     return [participant_id, name.toLowerCase()].includes(requester?.normalize().toLowerCase() ?? participant_id)
   }
   let candidates = requestsNamed(room, request_id).filter(sentBy)
+  // One that had ended is shown as disputed, even if a cut has voided every entry that names it.
+  if (candidates.length === 0) candidates = requestsNamed(room, request_id, { isVoid: true }).filter(sentBy)
   for (const test of prefer) if (candidates.some(test)) candidates = candidates.filter(test)
   const [found, another] = candidates
   if (!found) {

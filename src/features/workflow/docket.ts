@@ -135,10 +135,11 @@ export class Docket<S extends Shape> {
     return this.get(state, id) ? undefined : this.#dossier.history(state, id)?.opening
   }
 
-  /** The standing steps that gave the alias, earliest in their logs first. */
-  named(state: State, alias: string): { id: string; step: Step<unknown> }[] {
+  /** The steps that gave the alias, earliest in their logs first: the standing ones, or the void ones. */
+  named(state: State, alias: string, { isVoid = false } = {}): { id: string; step: Step<unknown> }[] {
     return (this.#aliases.get(state, alias) ?? [])
       .map(([id, step]) => ({ id, step: this.#dossier.step(state, id, step) as Step<unknown> }))
+      .filter(({ step }) => (step.void ?? false) === isVoid)
       .sort((a, b) => inLogOrder(a.step, b.step))
   }
 
@@ -180,21 +181,26 @@ export class Docket<S extends Shape> {
     const isNew = this.#dossier.version(state, id) === undefined
     if (!this.#dossier.add(state, id, part, step)) return
     if (isNew) this.opened.append(state, admitted.arrival, id)
+    this.#noteAlias(state, part, id, step)
     if (isVoid) this.cut.set(state, id, true)
     else this.#index(state, part, { id, opening, step }, admitted)
   }
 
+  #noteAlias(state: State, part: Part, id: string, step: Step<unknown>): void {
+    const body = part === 'outcome' ? (step.body as Decision<S['result']>).result : step.body
+    const name = this.format.alias?.({ ...step, body })
+    if (name !== undefined)
+      this.#aliases.set(state, name, [...(this.#aliases.get(state, name) ?? []), [id, step.ref.id]])
+  }
+
   #index(state: State, part: Part, { id, opening, step }: Placed, admitted: Admitted): void {
     const { body } = step
-    const { rules, alias, event } = this.format
+    const { rules, event } = this.format
     const result = part === 'outcome' ? (body as Decision<S['result']>).result : undefined
     if (result) this.#open.set(state, id, undefined)
     else if (part === 'open' && !this.asOf(state, id)?.outcome) {
       this.#open.set(state, id, { at: step.at, parties: rules.parties(step) })
     }
-    const name = alias?.(result ? { ...step, body: result } : step)
-    if (name !== undefined)
-      this.#aliases.set(state, name, [...(this.#aliases.get(state, name) ?? []), [id, step.ref.id]])
     recordEvent(state, admitted, ...event(id, opening.body, part === 'move' ? { move: body } : { result }))
   }
 
