@@ -55,6 +55,7 @@ export class Run {
       owner,
       witness,
       features,
+      strandsHolders: seed % 4 === 0,
       stranger: await world.device('stranger'),
     })
   }

@@ -29,6 +29,12 @@ async function addUnderLock(run, device) {
   if (status === 'held') {
     const number = run.unique('n')
     const before = await run.memory(device, 'memory_read', { key: LOCKED_KEY })
+    if (run.strandsHolders && isAnswer(before) && run.random.below(3) === 0) {
+      // It writes on unheard, so that its versions lie deeper than the next holder's, and only the fence puts them last.
+      run.world.partition([device])
+      for (let again = 0; again < 3; again++)
+        await run.memory(device, 'memory_write', { key: LOCKED_KEY, value: [...(before.value ?? []), run.unique('n')] })
+    }
     // Sometimes for longer than the lease.
     await run.world.advance(run.random.pick([0, 0, 500, 14_000]))
     const written =
