@@ -126,6 +126,7 @@ export class Run {
   /** Ends every fault, and waits until all that can be passed on has been. */
   async calmDown() {
     const { world } = this
+    this.strandsHolders = false
     for (const device of world.devices) device.beforeWrite = undefined
     world.heal()
     await world.run(Promise.all(this.#pending))
