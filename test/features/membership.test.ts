@@ -297,6 +297,37 @@ describe('roles, removal and leaving', () => {
     expect(await inboxOf(owner)).toEqual([])
   })
 
+  test('a joiner whom only a removed member heard of keeps its memory, and gets in by a new link', async () => {
+    const {
+      world,
+      members: [owner, gone],
+      manage,
+      room_id,
+      link,
+    } = await setUp(['owner', 'gone'])
+    const late = await world.device('late')
+    const second = await manage(owner, 'create_link')
+    await world.settle()
+    world.partition([owner])
+    await late.call('room_join', { room: second.link })
+    await write(late, 'own', 'kept')
+    await manage(owner, 'remove_member', { member_id: 'person-gone', confirm: true })
+    await manage(owner, 'revoke_link', { link_id: second.link_id, confirm: true })
+    gone.crash()
+    world.heal()
+    await world.advance(70_000)
+    const stranded = late.room(room_id)
+    await late.call('room_join', { room: link })
+    expect(late.room(room_id)).toBe(stranded)
+
+    await late.call('room_join', { room: (await manage(owner, 'create_link', { confirm: true })).link })
+    await write(late, 'new', 'shared')
+    await world.settle()
+    expect((await read(owner, 'new')).value).toBe('shared')
+    expect((await read(late, 'own')).value).toBe('kept')
+    expect(digests(room_id, [owner, late]).size).toBe(1)
+  })
+
   test('an agent leaves alone; a person leaves offline, and the owner cuts on hearing', async () => {
     const {
       world,

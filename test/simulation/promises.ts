@@ -8,7 +8,11 @@ const holds = (room, { entity_path: path = TOPIC, key, value }) =>
   room !== undefined &&
   [...historyOf(room.state, subjectOf({ path, key }))].some(version => version.value === JSON.stringify(value))
 
-const insiders = run => run.members.filter(device => device.room(run.room_id)?.me)
+/** Its link was revoked, and its join reached nobody who stayed. It is no member, though it cannot know that. */
+const isStranded = (run, { identity }) =>
+  run.cutPeople.has(identity.person) && !run.witness.room(run.room_id).roster.seatOf(identity.device.id)
+
+const insiders = run => run.members.filter(device => device.room(run.room_id)?.me && !isStranded(run, device))
 
 /** Each yields a sentence for every breach, once the run has calmed down. AVAILABLE is checked as calls are made. */
 export const PROMISES = {

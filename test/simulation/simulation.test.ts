@@ -5,7 +5,7 @@ import { UNFENCED } from '../locks/schedule.ts'
 import { simulate } from './simulate.ts'
 
 /** Seeds that once broke a promise. */
-const PINNED = [431]
+const PINNED = [431, 2345]
 
 afterEach(() => vi.restoreAllMocks())
 

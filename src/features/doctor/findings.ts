@@ -75,7 +75,7 @@ function peerFinding(
   const seen = last_seen ? ` It was last seen ${localTime(last_seen)}.` : ''
   const session = host.sync.session(room, device)
   if (session?.theirs && !isAdmitted(session.theirs)) {
-    const fix = 'Ask the owner whether you are still a member, and run "roomd doctor" on that machine.'
+    const fix = 'Run "roomd doctor" on that machine. If the owner does not list you, join with a new link.'
     return problem('not_served', `${who} is online, but does not take this device for a member.`, fix)
   }
   const tried = host.network.attempts(room).find(attempt => attempt.device === device)

@@ -17,6 +17,7 @@ import { sharingRoom } from '../memory/bindings.ts'
 import { promisedHistory, promiseHistory } from '../topics/promised.ts'
 import { useBetterLink } from './better-link.ts'
 import { applicantsOf, isRefusal, joiner, REFUSALS } from './joiner.ts'
+import { dropIfStranded } from './stranded.ts'
 import { ticketById, ticketByLink } from './tickets.ts'
 
 /** How long a member that has answered `pending` is given to get the owner's countersignature. */
@@ -178,8 +179,10 @@ export async function joinAsMember(
   const { host } = call
   const secondsLeft = countdown(call)
   const target = readTarget(call, text)
-  const held = host.rooms.get(target.room)
   const byLink = 'secret' in target
+  const before = host.rooms.get(target.room)
+  if (byLink && before && host.isMemberRoom(before)) await dropIfStranded(host, before, target)
+  const held = host.rooms.get(target.room)
   if (held && host.isMemberRoom(held)) {
     if (byLink) await useBetterLink(call, held, target)
     return { room: held, joined: true, caughtUp: true }
