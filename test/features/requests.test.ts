@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { requests } from '../../src/features/collab/flow.ts'
 import { MAX_MOVES_EACH } from '../../src/features/workflow/dossier.ts'
+import { managing, personOf } from '../support/governing.ts'
 import { itemsOf, noticesOf, refusal, remove, sign, snapshot } from '../support/workflows.ts'
 import { digests, World } from '../support/world.ts'
 
@@ -191,14 +192,8 @@ describe('requests', () => {
     await asker.call('send_collab_request', { ...request, ...ids })
     await world.advance(1000)
     await worker.call('send_collab_response', { ...ids, decision: 'declined' })
-    for (const { identity } of [asker, worker])
-      await owner.call('room_manage', {
-        room_id,
-        action: 'set_role',
-        role: 'viewer',
-        member_id: identity.person,
-        confirm: true,
-      })
+    for (const member of [asker, worker])
+      await managing(room_id)(owner, 'set_role', { role: 'viewer', member_id: personOf(member), confirm: true })
     world.heal()
     await world.settle()
     expect(await worker.call('collab_status', ids)).toMatchObject({

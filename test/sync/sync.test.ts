@@ -50,7 +50,7 @@ test('in a mesh an entry arrives about once, and not once from each peer', async
   expect(entriesIn(frames) / (20 * 6 * 5)).toBeLessThan(1.5)
 })
 
-test('the steward, whom everyone dials, hears no more announcements than a member with a few peers', async () => {
+test('the steward, whom everyone dials, hears about one announcement a tick', async () => {
   const world = new World()
   const { room_id, members } = await world.team(Array.from({ length: 18 }, (_, index) => `m${index}`))
   await world.settle()

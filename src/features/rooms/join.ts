@@ -180,8 +180,7 @@ export async function joinAsMember(
   const secondsLeft = countdown(call)
   const target = readTarget(call, text)
   const byLink = 'secret' in target
-  const before = host.rooms.get(target.room)
-  if (byLink && before && host.isMemberRoom(before)) await dropIfStranded(host, before, target)
+  if (byLink) await dropIfStranded(host, target)
   const held = host.rooms.get(target.room)
   if (held && host.isMemberRoom(held)) {
     if (byLink) await useBetterLink(call, held, target)

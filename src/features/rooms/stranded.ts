@@ -17,8 +17,9 @@ function isStranded({ sync, identity }: Host, room: Room): boolean {
 }
 
 /** Given a newer link, a stranded joiner keeps its own memory and drops the rest, so that it can join afresh. */
-export async function dropIfStranded(host: Host, room: Room, { link }: Invitation): Promise<void> {
-  if (room.charter.links.has(link) || !isStranded(host, room)) return
+export async function dropIfStranded(host: Host, invitation: Invitation): Promise<void> {
+  const room = host.rooms.get(invitation.room)
+  if (!room || !host.isMemberRoom(room) || room.charter.links.has(invitation.link) || !isStranded(host, room)) return
   await takeBelongings(host, room)
   await host.dropRoom(room)
 }
