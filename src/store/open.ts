@@ -4,7 +4,8 @@ import { ClassicLevel } from 'classic-level'
 import { codeOf, messageOf, RoomdError } from '../base/errors.ts'
 import { readIfPresent, writePrivate } from '../base/files.ts'
 import { storeDamaged } from './checksum.ts'
-import { Store } from './store.ts'
+import { inspect } from './inspect.ts'
+import { type Database, Store } from './store.ts'
 
 export const STORE_FORMAT = 1
 
@@ -32,17 +33,37 @@ function checkSpace(home: string): void {
   throw new RoomdError('storage_failed', `The disk that holds ${home} is full. Free some space, then try again.`)
 }
 
+const changedAt = (file: string): number | undefined => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs
+
+/** Checks the files before LevelDB reads any, since it is not safe on changed ones. */
+async function openChecked(folder: string): Promise<Database> {
+  const unfinished = new Map<string, number | undefined>()
+  for await (const { name, condition } of inspect(folder)) {
+    if (condition === 'unfinished') unfinished.set(name, changedAt(path.join(folder, name)))
+    else if (condition !== 'sound') throw storeDamaged(`its file ${name} is not as it was written`)
+  }
+  const db = new ClassicLevel<string, Uint8Array>(folder, { valueEncoding: 'view', blockSize: 16 * 1024 })
+  await db.open()
+  // Opening removes or rewrites a table that a crash left unfinished. One that it leaves alone was in use.
+  for (const [name, before] of unfinished) {
+    if (before === undefined || changedAt(path.join(folder, name)) !== before) continue
+    await db.close()
+    throw storeDamaged(`its file ${name} has lost its end`)
+  }
+  return db
+}
+
 /** Opens a home's database. Holding it is also what makes a process that home's one daemon. */
 export async function openStore(home: string, folder: string = storePath(home)): Promise<Store> {
   checkFormat(home)
   // LevelDB would take a folder without this file for a new store, and delete the tables in it.
   const tables = fs.existsSync(folder) && fs.readdirSync(folder).some(name => name.endsWith('.ldb'))
   if (tables && !fs.existsSync(path.join(folder, 'CURRENT'))) throw storeDamaged('its file CURRENT is missing')
-  const db = new ClassicLevel<string, Uint8Array>(folder, { valueEncoding: 'view', blockSize: 16 * 1024 })
   try {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
-    await db.open()
+    return new Store(await openChecked(folder), () => checkSpace(home))
   } catch (error) {
+    if (error instanceof RoomdError) throw error
     const cause = (error as Error).cause ?? error
     if (codeOf(cause) === 'LEVEL_LOCKED') {
       throw new RoomdError(
@@ -60,5 +81,4 @@ export async function openStore(home: string, folder: string = storePath(home)):
       `The store in ${folder} cannot be opened (${messageOf(cause)}). Nothing was deleted. Check the disk's free space and the folder's permissions.`,
     )
   }
-  return new Store(db, () => checkSpace(home))
 }

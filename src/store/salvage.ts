@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { ClassicLevel } from 'classic-level'
 import { withoutChecksum } from './checksum.ts'
+import { inspect } from './inspect.ts'
 
 /** What can still be read of a damaged store. */
 export interface Salvage {
@@ -15,10 +16,10 @@ export interface Salvage {
 export async function salvage(folder: string, scratch: string): Promise<Salvage> {
   fs.rmSync(scratch, { recursive: true, force: true })
   fs.mkdirSync(scratch, { mode: 0o700 })
-  // Not the lock file: closing it would release this process's lock on the store.
-  const names = fs.readdirSync(folder).filter(name => /\.(ldb|log)$/.test(name))
-  for (const name of names) fs.copyFileSync(path.join(folder, name), path.join(scratch, name))
-  if (names.length > 0) await ClassicLevel.repair(scratch)
+  for await (const { name, condition, marked } of inspect(folder)) {
+    if (condition === 'sound' || condition === 'damaged') fs.writeFileSync(path.join(scratch, name), marked)
+  }
+  if (fs.readdirSync(scratch).length > 0) await ClassicLevel.repair(scratch)
   const db = new ClassicLevel<string, Uint8Array>(scratch, { valueEncoding: 'view' })
   const keys: string[] = []
   for await (const [key, stored] of db.iterator()) {
