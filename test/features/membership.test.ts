@@ -297,7 +297,7 @@ describe('roles, removal and leaving', () => {
     expect(await inboxOf(owner)).toEqual([])
   })
 
-  test('a joiner whom only a removed member heard of keeps its memory, and gets in by a new link', async () => {
+  test('a joiner whom only a removed member heard of is told, keeps its writes, and gets in by a new link', async () => {
     const {
       world,
       members: [owner, gone],
@@ -311,6 +311,7 @@ describe('roles, removal and leaving', () => {
     world.partition([owner])
     await late.call('room_join', { room: second.link })
     await write(late, 'own', 'kept')
+    await late.call('send_text', { room_id, text: 'Anyone there?' })
     await manage(owner, 'remove_member', { member_id: 'person-gone', confirm: true })
     await manage(owner, 'revoke_link', { link_id: second.link_id, confirm: true })
     gone.crash()
@@ -318,9 +319,16 @@ describe('roles, removal and leaving', () => {
     await world.advance(70_000)
     const stranded = late.room(room_id)
     await late.call('room_join', { room: link })
+    expect(await inboxOf(late)).toMatchObject([{ about: 'not_listed' }])
+    const brief = await manage(owner, 'create_link', { expires_in_days: 1, confirm: true })
+    await world.advance(25 * 3_600_000)
+    await refused(late.call('room_join', { room: brief.link }), 'link_invalid')
     expect(late.room(room_id)).toBe(stranded)
 
     await late.call('room_join', { room: (await manage(owner, 'create_link', { confirm: true })).link })
+    const { kept } = (await inboxOf(late)).find(({ about }) => about === 'voided')
+    const values = await Promise.all(kept.map(async place => (await late.call('memory_read', place)).value))
+    expect(values).toMatchObject(['kept', { text: 'Anyone there?' }])
     await write(late, 'new', 'shared')
     await world.settle()
     expect((await read(owner, 'new')).value).toBe('shared')

@@ -1,3 +1,4 @@
+import type { Seat } from '../../authority/seat.ts'
 import { storedJson } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
 import { oneLine, plural, shortId } from '../../host/text.ts'
@@ -16,16 +17,17 @@ const PART_CHARS = 16_000
 const MOST_NAMED = 20
 
 /** This device's entries that lie beyond a cut, oldest first. */
-async function* beyondCuts(host: Host, { ledger, roster }: Room): AsyncGenerator<Entry> {
+async function* beyondCuts(host: Host, { ledger, roster }: Room, unheard?: Seat): AsyncGenerator<Entry> {
   const device = host.identity.device.id
   const seats = roster.seats.filter(seat => seat.device === device)
+  const limit = (seat: Seat, strand: number): number => (seat === unheard ? 0 : ledger.cuts.limit(seat, strand))
   for (const { index: strand, from, to } of ledger.logs.strands.of(device)) {
-    let seq = Math.max(from, Math.min(...seats.map(seat => ledger.cuts.limit(seat, strand))) + 1)
+    let seq = Math.max(from, Math.min(...seats.map(seat => limit(seat, strand))) + 1)
     while (seq <= to) {
       for (const entry of (await ledger.logs.runsFrom({ strand, seq })).flatMap(run => runOf(run).entries)) {
         if (entry.seq < seq) continue
         const seat = ledger.seatAt({ strand, seq: seq++ })
-        if (seat && entry.seq > ledger.cuts.limit(seat, strand)) yield entry
+        if (seat && entry.seq > limit(seat, strand)) yield entry
       }
     }
   }
@@ -59,11 +61,14 @@ function keepsakesOf(host: Host, room: Room, entry: Entry): [Address, MemoryBody
   return [...(hidden ? [apart] : []), address].map(place => [place, body as MemoryBody])
 }
 
-/** Keeps this device's voided writes in private memory, and tells the agents that made them. */
-export async function keepVoided(host: Host, room: Room, since: number): Promise<void> {
+/**
+ * Keeps this device's voided writes in private memory, and tells the agents that made them. All that was written under
+ * the `unheard` seat counts as voided.
+ */
+export async function keepVoided(host: Host, room: Room, since: number, unheard?: Seat): Promise<void> {
   const keys = new Map<string, KeyCopies>()
   const byAgent = new Map<string, { last: Entry; count: number; places: Address[] }>()
-  for await (const entry of beyondCuts(host, room)) {
+  for await (const entry of beyondCuts(host, room, unheard)) {
     const { agent, at } = entry
     const keepsakes = keepsakesOf(host, room, entry)
     for (const [address, body] of keepsakes) {

@@ -6,8 +6,12 @@ import { joiner } from './joiner.ts'
 import { createLink } from './links.ts'
 import { listRooms } from './list.ts'
 import { daemonStatus } from './status.ts'
+import { tellIfStranded } from './stranded.ts'
 
 export const rooms = defineFeature({
   operations: [listRooms, roomCreate, roomJoin, roomInfo, createLink, daemonStatus],
-  start: host => void host.service(joiner),
+  start(host) {
+    host.service(joiner)
+    host.sync.changed.on(({ room }) => tellIfStranded(host, room))
+  },
 })

@@ -7,6 +7,7 @@ import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
 import type { Call } from '../../host/call.ts'
 import { pendingFields } from '../../host/fields.ts'
+import type { Host } from '../../host/host.ts'
 import { defineTool } from '../../host/operation.ts'
 import { agentKind, capabilityList, participantOf } from '../../host/participants.ts'
 import { paragraphs } from '../../host/text.ts'
@@ -17,7 +18,7 @@ import { sharingRoom } from '../memory/bindings.ts'
 import { promisedHistory, promiseHistory } from '../topics/promised.ts'
 import { useBetterLink } from './better-link.ts'
 import { applicantsOf, isRefusal, joiner, REFUSALS } from './joiner.ts'
-import { dropIfStranded } from './stranded.ts'
+import { dropStranded, strandedRoom } from './stranded.ts'
 import { ticketById, ticketByLink } from './tickets.ts'
 
 /** How long a member that has answered `pending` is given to get the owner's countersignature. */
@@ -53,6 +54,10 @@ function countdown({ host: { env, settings } }: Call): () => number {
   return () => (deadline - env.clock.now()) / SECOND
 }
 
+function checkExpiry({ env }: Host, { expires }: Invitation): void {
+  if (expires !== null && expires <= env.clock.now()) throw linkInvalid(`expired at ${isoTime(expires)}`)
+}
+
 /** For a room that the person is not a member of. */
 function checkJoinable({ host }: Call, target: Target): void {
   const held = host.rooms.get(target.room)
@@ -65,8 +70,7 @@ function checkJoinable({ host }: Call, target: Target): void {
       'You have left this room, and no member has heard yet. Once one has, ask its owner for a new link.',
     )
   }
-  if (byLink && target.expires !== null && target.expires <= host.env.clock.now())
-    throw linkInvalid(`expired at ${isoTime(target.expires)}`)
+  if (byLink) checkExpiry(host, target)
 }
 
 /** The person's half of a join. It says whether they are a member by the time that the call must answer. */
@@ -180,7 +184,11 @@ export async function joinAsMember(
   const secondsLeft = countdown(call)
   const target = readTarget(call, text)
   const byLink = 'secret' in target
-  if (byLink) await dropIfStranded(host, target)
+  const stranded = byLink && strandedRoom(host, target)
+  if (stranded) {
+    checkExpiry(host, target)
+    await dropStranded(host, stranded)
+  }
   const held = host.rooms.get(target.room)
   if (held && host.isMemberRoom(held)) {
     if (byLink) await useBetterLink(call, held, target)
