@@ -78,8 +78,10 @@ export class Channels {
       if (waiter?.session === session) waiter.settle({ payload: frame.payload, error })
       return
     }
+    // Not the frame, which may be large, and would be kept for as long as the handler waits.
+    const id = frame.t === 'ask' ? frame.id : undefined
     const reply = (outcome: object): void => {
-      if (frame.t === 'ask' && session.stream) session.send({ t: 'answer', id: frame.id, ...outcome })
+      if (id !== undefined && session.stream) session.send({ t: 'answer', id, ...outcome })
     }
     this.#handle(session, frame.channel, frame.payload)
       .then(payload => reply({ payload }))
@@ -105,11 +107,8 @@ export class Channels {
     if (serving >= MAX_OPEN_ASKS) {
       throw new RoomdError('limit_reached', 'Too many requests wait on the other machine. Try again shortly.')
     }
+    const answer = Promise.resolve(handler(session, payload))
     this.#serving.set(session, serving + 1)
-    try {
-      return await handler(session, payload)
-    } finally {
-      this.#serving.set(session, (this.#serving.get(session) ?? 1) - 1)
-    }
+    return answer.finally(() => this.#serving.set(session, (this.#serving.get(session) ?? 1) - 1))
   }
 }

@@ -5,7 +5,8 @@ import type { Position, Vector } from '../log/strands.ts'
 import type { Logs } from '../room/logs.ts'
 import { MAX_TIPS } from './frames.ts'
 
-const MAX_CLAIMS_A_LOG = 64
+/** A peer can name any number of logs that do not exist, so one that is not here gets few. */
+const MAX_CLAIMS_A_LOG = { held: 64, other: 2 }
 
 /** What a peer holds, as far as it has shown. */
 export class PeerLogs {
@@ -23,7 +24,8 @@ export class PeerLogs {
     const claims = this.#claims.get(tip.log)
     if (!claims && this.#claims.size >= MAX_TIPS) return
     const others = (claims ?? []).filter(({ id }) => id !== tip.id && !replacing.some(ref => ref.id === id))
-    this.#claims.set(tip.log, [...others.slice(-MAX_CLAIMS_A_LOG), tip])
+    const most = MAX_CLAIMS_A_LOG[this.logs.strands.height(tip.log) > 0 ? 'held' : 'other']
+    this.#claims.set(tip.log, [...others.slice(-most), tip])
   }
 
   /** Noted before the run is admitted, so that it is never sent back. */

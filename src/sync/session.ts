@@ -3,7 +3,6 @@ import type { Clock } from '../base/clock.ts'
 import { messageOf, ProtocolError } from '../base/errors.ts'
 import type { DeviceId, LogId } from '../base/ids.ts'
 import type { Identity } from '../identity/identity.ts'
-import { packRef, unpackRef } from '../log/entry.ts'
 import { firstOf, openRun, type RawRun, sizeOfRun } from '../log/run.ts'
 import type { Vector } from '../log/strands.ts'
 import type { Admission } from '../room/ledger.ts'
@@ -11,7 +10,8 @@ import type { Source } from '../room/parked.ts'
 import type { Room } from '../room/room.ts'
 import type { Rooms } from '../room/rooms.ts'
 import { accessOf, introduction, mayOffer, ownCard } from './doorkeeper.ts'
-import { encodeFrame, type Frame, type FrameOf, MAX_FRAME_BYTES, MAX_TIPS, MAX_WANTED, WINDOW_BYTES } from './frames.ts'
+import { encodeFrame, type Frame, type FrameOf, MAX_FRAME_BYTES, MAX_TIPS, WINDOW_BYTES } from './frames.ts'
+import { MissingBodies } from './missing-bodies.ts'
 import { Sender } from './sender.ts'
 import { Stream } from './stream.ts'
 import type { Path, Wire } from './wire.ts'
@@ -47,6 +47,7 @@ export class Session implements Source {
   open = true
   readonly bytes = { sent: 0, received: 0 }
   readonly #sender: Sender
+  readonly #bodies: MissingBodies
   readonly #fail = (error: unknown): void => this.close(messageOf(error))
   /** What `access` was worked out from. */
   #reviewed?: { controlEntries: number; listing: unknown }
@@ -56,7 +57,6 @@ export class Session implements Source {
   readonly #arrived: RawRun[] = []
   #unprocessed = 0
   #uncredited = 0
-  readonly #asked = new Set<string>()
   /** Logs whose person is over the quota. */
   readonly #refused = new Set<LogId>()
 
@@ -69,6 +69,7 @@ export class Session implements Source {
     this.peer = wire.peer
     this.path = wire.path
     this.since = parts.clock.now()
+    this.#bodies = new MissingBodies(room, this)
     this.#sender = new Sender(room.ledger, {
       allowed: () => this.#allowed(),
       send: (run, last) => {
@@ -131,10 +132,7 @@ export class Session implements Source {
     // The peer counts the refused entries as sent, and only a new session makes it send them again.
     if (freed) this.close('the quota was raised')
     this.stream?.tellNews([this.peer, this.room.authority.owner ?? this.peer])
-    if (!this.stream?.caughtUp) return
-    const wanted = this.room.ledger.bodies.wanted().filter(({ id }) => !this.#asked.has(id))
-    for (const { id } of wanted) this.#asked.add(id)
-    while (wanted.length > 0) this.send({ t: 'want', refs: wanted.splice(0, MAX_WANTED).map(packRef) })
+    if (this.stream?.caughtUp) this.#bodies.ask()
   }
 
   reject(error: ProtocolError): void {
@@ -162,10 +160,10 @@ export class Session implements Source {
         stream.presence = frame
         break
       case 'want':
-        this.#giveBodies(frame).catch(this.#fail)
+        this.#bodies.onWant(frame).catch(this.#fail)
         break
       case 'body':
-        if (this.#asked.has(frame.id)) this.room.restoreBody(frame.id, frame.body).catch(this.#fail)
+        this.#bodies.onBody(frame).catch(this.#fail)
         break
       case 'mute':
         // It may name a log that is still on its way here.
@@ -176,13 +174,6 @@ export class Session implements Source {
         break
       default:
         this.parts.message(this, frame)
-    }
-  }
-
-  async #giveBodies({ refs }: FrameOf<'want'>): Promise<void> {
-    for (const ref of refs) {
-      const entry = await this.room.read(unpackRef(ref))
-      if (entry?.sealedBody && this.stream) this.send({ t: 'body', id: entry.id, body: entry.sealedBody })
     }
   }
 

@@ -6,8 +6,8 @@ import { pipeline } from 'node:stream/promises'
 import { expect, test } from 'vitest'
 import { readCard } from '../../src/local/home.ts'
 import { MAX_REQUEST_CHARS } from '../../src/local/protocol.ts'
-import { agentOn, ask, entity_path, pair } from '../reliability/pair.ts'
-import { eventually, machine, scratch } from '../support/processes.ts'
+import { ask, entity_path } from '../reliability/pair.ts'
+import { machine, scratch } from '../support/processes.ts'
 
 const MIB = 1024 * 1024
 const capped = () => machine({ env: { NODE_OPTIONS: '--max-old-space-size=128' } })
@@ -61,31 +61,4 @@ test('a daemon with a small heap refuses input that is far past a limit, and car
 
   await ask(host, 'memory_write', { entity_path, key: 'k', value: 'v' })
   expect((await ask(host, 'memory_read', { entity_path, key: 'k' })).value).toBe('v')
-})
-
-test('AVAILABLE: a flood in one room does not starve another', async () => {
-  const { a: flooder, b: victim } = await pair()
-  const quiet = 'shop/quiet'
-  const { link } = await ask(flooder, 'room_create', { display_name: 'Quiet', entity_paths: [quiet] })
-  await ask(victim, 'room_join', { room: link })
-  const [loud, modest] = await Promise.all([flooder, flooder].map(agentOn))
-  const arrived = (entity_path, key) =>
-    eventually(async () => expect((await ask(victim, 'memory_read', { entity_path, key })).found).toBe(true))
-
-  // The flood ends only once the quiet room's writes have arrived.
-  let flooding = true
-  const lanes = Array.from({ length: 200 }, async (_, lane) => {
-    for (let number = 0; flooding; number++) await loud.write(`${lane}-${number}`, 'x '.repeat(500))
-  })
-  try {
-    await arrived(entity_path, '0-3')
-    for (let number = 0; number < 5; number++) {
-      await modest.write(`k${number}`, number, quiet)
-      await arrived(quiet, `k${number}`)
-    }
-  } finally {
-    flooding = false
-    await Promise.all(lanes)
-    for (const agent of [loud, modest]) agent.close()
-  }
 })

@@ -3,6 +3,7 @@ import '../../src/base/polyfills.ts'
 import { subjectOf } from '../../src/features/memory/address.ts'
 import { issueLink } from '../../src/features/rooms/links.ts'
 import { Call } from '../../src/host/call.ts'
+import { decodeFrame, MAX_WANTED } from '../../src/sync/frames.ts'
 import { forge, push } from '../support/forge.ts'
 import { managing, messagesOf } from '../support/governing.ts'
 import { link } from '../support/memory-network.ts'
@@ -53,6 +54,26 @@ test('a body that is withheld counts towards the quota all the same', async () =
     await push(b, room_id, withoutBodies(run))
   }
   expect(quota.isSpent(b.identity.person, 'own')).toBe(true)
+})
+
+test('bodies that one member withheld are fetched from another', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['a', 'b', 'c'])
+  const [a, b, c] = members
+  const drafts = Array.from({ length: 3 * MAX_WANTED }, (_, index) => memory(`${index}`))
+  const run = forge(b, room_id, drafts)
+  const sessionTo = ({ identity }) => b.host.sync.session(b.room(room_id), identity.device.id)
+  world.partition([a], [c])
+  sessionTo(a).send({ t: 'run', run: withoutBodies(run) })
+  sessionTo(c).send({ t: 'run', run })
+  const given = new Set()
+  world.onFrame = (_from, _to, bytes) => given.add(decodeFrame(bytes).id)
+  await world.advance(1000)
+  b.crash()
+  world.heal()
+  await world.settle()
+  expect(run.entries.filter(({ id }) => !given.has(id))).toEqual([])
+  expect(digests(room_id, [a, c]).size).toBe(1)
 })
 
 test('bodies that come together cost a rebuild or two, and not one each', async () => {
