@@ -1,8 +1,8 @@
-import { type Line, readsRightToLeft } from './pdf-lines.ts'
+import { type Line, readsRightToLeft, type Span } from './pdf-lines.ts'
 
 /** Fewer changes of side than this is a label beside its value, or columns that were drawn one after the other. */
 const LEAST_CROSSINGS = 5
-const NARROWEST_COLUMN_EMS = 8
+export const NARROWEST_COLUMN_EMS = 8
 
 /** Running text fills its column and carries sentences from line to line. A table's cells do neither. */
 function isProse(column: readonly Line[]): boolean {
@@ -41,19 +41,28 @@ function unzip(run: readonly Line[], gutter: number): Line[] | undefined {
 
 /**
  * The order in which a page is drawn is nearly always the order in which it is read, so it is kept. The exception is
- * columns of prose that are drawn row by row across the page, and only those are put right.
+ * columns of prose that are drawn row by row across the page, and only those are put right. A fragment of a table
+ * counts as being as wide as its table, so that no table is torn at a gutter of its own.
  */
-export function inReadingOrder(fragments: readonly Line[]): Line[] {
+export function inReadingOrder(fragments: readonly Line[], tables: ReadonlyMap<Line, Span>): Line[] {
   let ordered = [...fragments]
   for (const gutter of gutters(fragments)) {
-    const runs: Line[][] = [[]]
+    const next: Line[] = []
+    let run: Line[] = []
+    const endRun = (): void => {
+      if (run.length === 0) return
+      for (const line of unzip(run, gutter) ?? run) next.push(line)
+      run = []
+    }
     for (const line of ordered) {
-      const run = runs.at(-1) as Line[]
-      if (line.left < gutter && line.right > gutter) runs.push([line], [])
-      else if (run[0] && run[0].angle !== line.angle) runs.push([line])
+      const { left, right } = tables.get(line) ?? line
+      const crosses = left < gutter && right > gutter
+      if (crosses || run[0]?.angle !== line.angle) endRun()
+      if (crosses) next.push(line)
       else run.push(line)
     }
-    ordered = runs.flatMap(run => unzip(run, gutter) ?? run)
+    endRun()
+    ordered = next
   }
   return ordered
 }

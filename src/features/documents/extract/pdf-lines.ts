@@ -7,20 +7,29 @@ export interface Item {
   height: number
 }
 
+export interface Span {
+  left: number
+  right: number
+}
+
 /** Text on one baseline, placed as its reader sees it: `left` to `right` along the writing, and `y` down the lines. */
-export interface Line {
+export interface Line extends Span {
   text: string
   /** The direction of writing on the page, in degrees. */
   angle: number
-  left: number
-  right: number
   y: number
   size: number
+  /** What its end is, where a table shows that. */
+  ends?: 'wrap' | 'cell' | 'row'
+  opensRow?: boolean
 }
 
 /** In ems. A gap above the first is a space, and one above the second parts cells or columns. */
 const SPACE = 0.15
 const APART = 0.9
+/** In ems. Baselines nearer than the first are one line, and those beyond the second are in different paragraphs. */
+export const LEVEL = 0.6
+export const PARAGRAPH_GAP = 1.9
 
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/gu
 export const UNSPACED =
@@ -55,7 +64,8 @@ function place({ str, dir, transform: [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0]
   }
 }
 
-const level = (a: Line, b: Line): boolean => a.angle === b.angle && Math.abs(a.y - b.y) < 0.6 * Math.max(a.size, b.size)
+export const level = (a: Line, b: Line): boolean =>
+  a.angle === b.angle && Math.abs(a.y - b.y) < LEVEL * Math.max(a.size, b.size)
 
 /** In ems, and negative where they overlap. */
 const gapBetween = (a: Line, b: Line): number => Math.max(b.left - a.right, a.left - b.right) / Math.max(a.size, b.size)

@@ -1,7 +1,5 @@
-import { type Line, UNSPACED } from './pdf-lines.ts'
+import { type Line, PARAGRAPH_GAP, UNSPACED } from './pdf-lines.ts'
 
-/** In ems. Lines further apart than this are in different paragraphs. */
-const PARAGRAPH_GAP = 1.9
 const BROKEN_WORD = /(\p{L}+)([-\u2010\u00ad])$/u
 const ACCENTS: Record<string, string> = { '´': '\u0301', '¨': '\u0308', ˆ: '\u0302', '˜': '\u0303', '˚': '\u030a' }
 
@@ -22,13 +20,16 @@ function keepsHyphen(head: string, tail: string, vocabulary: ReadonlySet<string>
 /** The line, with what joins it to the next. */
 function ending(line: Line, next: Line, vocabulary: ReadonlySet<string>): string {
   const text = line.text.trim()
+  if (line.ends === 'cell') return `${text}\t`
+  if (line.ends === 'row' && next.opensRow) return `${text}\n`
   const following = next.text.trimStart()
-  const inRow = text.includes('\t') || following.includes('\t')
+  const inRow = line.ends === 'row' || next.opensRow || text.includes('\t') || following.includes('\t')
   const [, head, hyphen] = BROKEN_WORD.exec(text.slice(-64)) ?? []
   const tail = /^\p{L}+/u.exec(following)?.[0]
   if (head && tail && Math.abs(line.size - next.size) < 0.2 * line.size)
     return hyphen !== '\u00ad' && keepsHyphen(head, tail, vocabulary) ? text : text.slice(0, -1)
   const unspaced = UNSPACED.test(text.slice(-1)) && UNSPACED.test(following.charAt(0))
+  if (line.ends === 'wrap') return unspaced || /\S[-\u2010]$/.test(text) ? text : `${text} `
   // In vertical text the punctuation is often drawn by itself, in a horizontal font.
   if (unspaced && [text, following].some(part => /^\p{P}+$/u.test(part))) return text
   const drop = (next.y - line.y) / Math.max(line.size, next.size)

@@ -3,10 +3,10 @@ import path from 'node:path'
 import type { PDFDocumentProxy, PDFPageProxy } from 'pdfjs-dist'
 import '../../../base/polyfills.ts'
 import { MAX_PAGES } from '../limits.ts'
-import { inReadingOrder } from './pdf-columns.ts'
 import { withLigaturesInOrder } from './pdf-ligatures.ts'
-import { fragmentsOf, type Line, linesOf } from './pdf-lines.ts'
+import { fragmentsOf, type Line } from './pdf-lines.ts'
 import { headingsOf, proseOf, vocabularyOf } from './pdf-prose.ts'
+import { linesOfPage } from './pdf-tables.ts'
 import { damaged, needsPassword, type OnPage, type Reading, Unreadable } from './reading.ts'
 
 const HIDDEN = 0x02 | 0x20
@@ -91,7 +91,7 @@ export async function readPdf(bytes: Buffer, onPage: OnPage): Promise<Reading> {
         page,
         content.items.filter(item => 'str' in item),
       )
-      const lines = linesOf(inReadingOrder(fragmentsOf(items)))
+      const lines = linesOfPage(fragmentsOf(items))
       pages.push({ lines: isLegible(lines) ? lines : [], annotations })
       page.cleanup()
       onPage(number, numPages)
