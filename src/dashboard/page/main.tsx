@@ -7,10 +7,12 @@ import './styles/markdown.css'
 import { render } from 'preact'
 import { connect } from './data/pulse.ts'
 import { App } from './shell/app.tsx'
+import { keepFocus } from './ui/focus.ts'
 
 // A file dropped beside its target would otherwise replace the page.
 for (const type of ['dragover', 'drop'] as const)
   addEventListener(type, event => event.dataTransfer?.types.includes('Files') && event.preventDefault())
 
 connect()
+keepFocus()
 render(<App />, document.getElementById('app') as HTMLElement)

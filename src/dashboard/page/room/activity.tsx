@@ -2,7 +2,8 @@ import { Fragment, type JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { useHistory } from '../data/history.ts'
 import { useRoom } from '../data/room.ts'
-import { Button } from '../ui/controls.tsx'
+import { Button, Skip } from '../ui/controls.tsx'
+import { focusFirst } from '../ui/focus.ts'
 import { Icon } from '../ui/icon.tsx'
 import { Avatar, Badge, Card, Loaded, Name, Time } from '../ui/parts.tsx'
 import { type RoomEvent, tell } from './events.ts'
@@ -79,6 +80,7 @@ export function Activity(): JSX.Element {
   const { description } = useRoom().info
   return (
     <div class="page">
+      <Skip to="the overview" onSkip={() => focusFirst(['aside a'])} />
       <div class="with-aside">
         <div class="stack">
           {description && <p class="muted verbatim">{description}</p>}

@@ -30,6 +30,14 @@ const mentionedIn = (text: string, others: readonly Author[]): Author[] =>
       return named.filter(({ name }) => named.every(other => other.name.length <= name.length))
     })
 
+/** In a closed menu an arrow chooses at once, so it would only ever add the first name. */
+function openOnArrow(event: KeyboardEvent): void {
+  const select = event.currentTarget as HTMLSelectElement
+  if (!event.key.startsWith('Arrow') || !select.showPicker) return
+  event.preventDefault()
+  select.showPicker()
+}
+
 const Chip = ({ text, onRemove }: { text: string; onRemove?(): void }): JSX.Element => (
   <span class="chip">
     <bdi>{text}</bdi>
@@ -59,6 +67,7 @@ export function Composer({ reply, onDone, onSent }: { reply?: Message; onDone():
   async function send(): Promise<void> {
     if (state.busy || text.trim() === '') return
     setState({ busy: true })
+    box.current?.focus()
     try {
       const addressed_to = to.map(({ participant_id }) => participant_id)
       const attachments = files.map(({ attachment_id }) => attachment_id)
@@ -83,6 +92,11 @@ export function Composer({ reply, onDone, onSent }: { reply?: Message; onDone():
     }
   }
 
+  function dropReply(): void {
+    onDone()
+    box.current?.focus()
+  }
+
   async function attach(picked: File[]): Promise<void> {
     for (const file of picked) {
       const attached = await upload('attach', file, { room_id })
@@ -105,7 +119,7 @@ export function Composer({ reply, onDone, onSent }: { reply?: Message; onDone():
             <p class="quoted line grow">
               <Icon name="reply" /> <Name of={reply.author} /> {excerptOf(reply.text)}
             </p>
-            <Button kind="quiet" icon="close" label="Do not reply" onClick={onDone} />
+            <Button kind="quiet" icon="close" label="Do not reply" onClick={dropReply} />
           </div>
         )}
         <textarea
@@ -115,14 +129,16 @@ export function Composer({ reply, onDone, onSent }: { reply?: Message; onDone():
           value={text}
           onInput={event => setText(event.currentTarget.value)}
           onKeyDown={event => {
-            if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return
+            const act = event.key === 'Enter' ? send : event.key === 'Escape' && reply && dropReply
+            if (!act || event.shiftKey || event.isComposing) return
             event.preventDefault()
-            send()
+            act()
           }}
         />
         <div class="actions">
           <select
             aria-label="Address to"
+            onKeyDown={openOnArrow}
             onChange={({ currentTarget: select }) => {
               setChosen([...chosen, select.value])
               select.value = ''

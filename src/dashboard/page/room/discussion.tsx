@@ -3,7 +3,8 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { Result } from '../data/api.ts'
 import { useHistory } from '../data/history.ts'
 import { useRoom } from '../data/room.ts'
-import { Button } from '../ui/controls.tsx'
+import { Button, Skip } from '../ui/controls.tsx'
+import { focusFirst } from '../ui/focus.ts'
 import { Icon } from '../ui/icon.tsx'
 import { excerptOf, Markdown } from '../ui/markdown.tsx'
 import { Avatar, Badge, Empty, Loaded, Name, Time } from '../ui/parts.tsx'
@@ -93,6 +94,7 @@ export function Discussion(): JSX.Element {
           following.current = !behind && scrollHeight - scrollTop - clientHeight < NEAR_END
         }}
       >
+        {posting && <Skip to="the message box" onSkip={() => focusFirst(['.composer textarea'])} />}
         <Loaded query={query}>
           {({ older, seen }) => (
             <>

@@ -35,6 +35,7 @@ function edit(
             name="value"
             required
             rows={6}
+            autofocus={known !== undefined}
             defaultValue={isJson ? JSON.stringify(known.value, null, 2) : textOf(known?.value)}
           />
         </Field>

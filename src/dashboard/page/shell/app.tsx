@@ -1,14 +1,17 @@
 import type { JSX } from 'preact'
-import { useEffect, useState } from 'preact/hooks'
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { pulse } from '../data/pulse.ts'
 import { route } from '../data/route.ts'
 import { useStore } from '../data/store.ts'
 import { RoomPage } from '../room/page.tsx'
+import { Skip } from '../ui/controls.tsx'
 import { Dialogs } from '../ui/dialog.tsx'
+import { arrive, focusContent } from '../ui/focus.ts'
 import { Icon } from '../ui/icon.tsx'
 import { Empty, Loading } from '../ui/parts.tsx'
 import { Toasts } from '../ui/toasts.tsx'
 import { useAttention } from './attention.ts'
+import { stepOut } from './escape.ts'
 import { Home } from './home.tsx'
 import { Sidebar } from './sidebar.tsx'
 
@@ -19,15 +22,23 @@ function Shell(): JSX.Element {
   const room = place === 'room' ? rooms.find(room => room.room_id === room_id) : undefined
   const attention = useAttention()
   const [menu, setMenu] = useState(false)
-  useEffect(() => setMenu(false), [words])
+  const address = useRef<string | undefined>(undefined)
+  useLayoutEffect(() => {
+    setMenu(false)
+    if (address.current !== undefined) arrive(address.current)
+    address.current = location.hash
+  }, [words])
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent): void => stepOut(event, () => setMenu(false))
+    addEventListener('keydown', onKey)
+    return () => removeEventListener('keydown', onKey)
+  }, [])
   useEffect(() => {
     document.title = `${attention.count > 0 ? `(${attention.count}) ` : ''}${room ? `${room.name} · ` : ''}roomd`
   }, [attention.count, room?.name])
   return (
     <div class="shell" data-menu={menu}>
-      <button type="button" class="skip" onClick={() => document.querySelector('main')?.focus()}>
-        Skip to the content
-      </button>
+      <Skip to="the content" onSkip={focusContent} />
       <button type="button" class="menu quiet" aria-label="Menu" aria-expanded={menu} onClick={() => setMenu(!menu)}>
         <Icon name={menu ? 'close' : 'menu'} />
       </button>

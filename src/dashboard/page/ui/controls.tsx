@@ -36,6 +36,13 @@ export function Button({ onClick, icon, kind, label, children }: ButtonProps): J
   )
 }
 
+/** A way past a long run of controls. It shows only while it has the focus. */
+export const Skip = ({ to, onSkip }: { to: string; onSkip(): void }): JSX.Element => (
+  <button type="button" class="skip" onClick={onSkip}>
+    Skip to {to}
+  </button>
+)
+
 export const Field = ({ label, hint, children }: { label: string; hint?: string } & Children): JSX.Element => (
   // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
   <label class="field">

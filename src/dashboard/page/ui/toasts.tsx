@@ -21,6 +21,13 @@ export function toast(one: Toast): void {
   if (!one.failed) setTimeout(remove, SHOWN_MS, one)
 }
 
+/** Gives whether there were any. */
+export function dismissToasts(): boolean {
+  const any = toasts.value.length > 0
+  toasts.set([])
+  return any
+}
+
 export const report = (error: unknown): void =>
   toast({ title: 'That did not work', text: (error as Error).message, failed: true })
 
