@@ -22,8 +22,10 @@ export const systemClock: Clock = {
   },
 }
 
+export const sleep = (clock: Clock, ms: number): Promise<void> => new Promise(resolve => void clock.after(ms, resolve))
+
 /** Lets other calls run in the middle of long work. */
-export const nextTurn = (clock: Clock): Promise<void> => new Promise(resolve => void clock.after(0, resolve))
+export const nextTurn = (clock: Clock): Promise<void> => sleep(clock, 0)
 
 export const SECOND = 1000
 export const MINUTE = 60 * SECOND

@@ -1,3 +1,4 @@
+import { type Clock, sleep } from '../base/clock.ts'
 import type { Logger } from '../base/environment.ts'
 import { messageOf, RoomdError } from '../base/errors.ts'
 import type { DeviceId, PersonId } from '../base/ids.ts'
@@ -11,6 +12,12 @@ import type { AnyKind, Filed, Hidden } from './kind.ts'
 import type { Ledger } from './ledger.ts'
 import { LogReader } from './reader.ts'
 import { runOf, type StoredRun } from './stored-run.ts'
+
+/**
+ * A member can make entries dear to file, as with thousands of rival versions of one key. So filing that has held the
+ * processor for this many milliseconds leaves it to the other rooms for as long. A turn's honest entries take a few.
+ */
+const SLICE = 50
 
 export type Judged = Filed<unknown> | Hidden<unknown>
 
@@ -33,6 +40,7 @@ function judge(ledger: Ledger, kind: AnyKind, entry: Entry, place: { strand: num
 export interface FilingParts {
   ledger: Ledger
   catalogue: Catalogue
+  clock: Clock
   log: Logger
   /** This daemon's device, whose void entries are always reported. */
   device: DeviceId
@@ -60,12 +68,18 @@ export class Filing {
     return this.hidden !== this.parts.ledger.hiddenWithin(this.filed)
   }
 
-  file(runs: readonly StoredRun[]): void {
+  async file(runs: readonly StoredRun[]): Promise<void> {
+    const { clock } = this.parts
+    let since = clock.now()
     for (const stored of runs) {
       const { strand, arrival, from, to } = stored
       const done = this.filed.get(strand) ?? 0
       for (const entry of runOf(stored).entries) {
         if (entry.seq > done) this.#fileEntry(entry, { strand, arrival: arrival + entry.seq - from })
+        if (clock.now() - since < SLICE) continue
+        this.state.commit()
+        await sleep(clock, SLICE)
+        since = clock.now()
       }
       this.filed.set(strand, to)
     }
@@ -86,11 +100,11 @@ export class Filing {
       batch.push(run)
       entries += run.raw.entries.length
       if (entries < MAX_RUN_ENTRIES) continue
-      this.file(batch)
+      await this.file(batch)
       batch = []
       entries = 0
     }
-    this.file(batch)
+    await this.file(batch)
   }
 
   /** The verdicts on a run's entries as of now. Those of an unknown kind are left out. */

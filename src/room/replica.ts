@@ -59,7 +59,7 @@ export class Replica {
     const { cuts, bodies } = this.ledger
     await cuts.update()
     if ((bodies.ordered && (await bodies.purge())) || this.#filing.outdated) return this.rebuild()
-    this.#filing.file(runs)
+    await this.#filing.file(runs)
     for (const { from, to } of runs) this.unsaved += to - from + 1
   }
 
@@ -127,7 +127,8 @@ export class Replica {
 
   #begin(state: State, filed: Map<number, number>): Filing {
     const { catalogue, env, identity } = this.parts
-    return new Filing({ ledger: this.ledger, catalogue, log: env.log, device: identity.device.id }, state, filed)
+    const { clock, log } = env
+    return new Filing({ ledger: this.ledger, catalogue, clock, log, device: identity.device.id }, state, filed)
   }
 
   #newState(): State {

@@ -59,6 +59,17 @@ describe('requests', () => {
     expect([before - (await stored(worker)), (await itemsOf(asker, 'collab_response')).length]).toEqual([1, 1])
   })
 
+  test('an opening that is signed again and again counts once', async () => {
+    const { room_id, members, owner, asker, worker, held, respond } = await requested()
+    const { opening } = held(asker)
+    await sign(asker, room_id, Array(40).fill(docket.kinds.open.draft(opening.body)))
+    expect(docket.named(owner.room(room_id).state, 'r1').map(({ step }) => step.ref)).toEqual([opening.ref])
+    expect((await itemsOf(worker, 'collab_request')).length).toBe(1)
+    expect(await respond(worker, 'accepted')).toMatchObject({ status: 'accepted' })
+    await owner.world.advance(1000)
+    expect(digests(room_id, members).size).toBe(1)
+  })
+
   test('only the target answers, and only in order', async () => {
     const { owner, asker, worker, respond, report } = await requested()
     for (const other of [owner, asker]) await refusal(respond(other, 'accepted'), 'not_request_target')

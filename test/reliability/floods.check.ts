@@ -74,6 +74,20 @@ const FLOODS = {
     }
   },
 
+  async 'rival versions of one key'({ forged, room, victim }) {
+    const version = { kind: 'memory', subject: JSON.stringify([entity_path, 'k']), body: { value: '1' } }
+    const held = async () => (await ask(victim, 'memory_read', { entity_path, key: 'k' })).version
+    let sent = 0
+    return {
+      async step() {
+        if (sent > (await held()) + 1000) return
+        await room.receive(forged(Array(256).fill(version)), { reject() {} })
+        sent += 256
+      },
+      met: async () => expect(await held()).toBeGreaterThan(3000),
+    }
+  },
+
   async files({ agent, room, victim }) {
     const file = path.join(scratch(), 'noise.bin')
     const ids = []

@@ -57,10 +57,14 @@ export class Dossier<S extends Shape> {
     return cites.map(cited => this.#row(state, id, cited.id)).find(row => row?.part === 'open')?.step
   }
 
-  /** Answers false for a move beyond its author's share. That one is kept all the same, in case an outcome counts it. */
+  /**
+   * Answers false for a move beyond its author's share, and for an opening that repeats an earlier one. They are kept
+   * all the same, in case another step cites them.
+   */
   add(state: State, id: string, part: Part, step: Step<unknown>): boolean {
     ;(step.void ? this.#void : this.#standing).set(state, id + step.ref.id, { part, step })
     const list = this.#lists.get(state, id) ?? []
+    if (part === 'open' && list.some(([other]) => repeats(step, this.#row(state, id, other) as Row))) return false
     const mover = part === 'move' ? step.author : ''
     const earlier = mover ? list.flatMap(([move, by]) => (by === mover && this.step(state, id, move)) || []) : []
     if (earlier.length >= MAX_MOVES_EACH) return false
@@ -101,6 +105,9 @@ export class Dossier<S extends Shape> {
     return this.#standing.get(state, id + step) ?? this.#void.get(state, id + step)
   }
 }
+
+const repeats = (opening: Step<unknown>, { part, step }: Row): boolean =>
+  part === 'open' && step.void === opening.void && inLogOrder(step, opening) < 0
 
 const stepsOf = (rows: readonly Row[], part: Part): Step<unknown>[] =>
   rows.flatMap(row => (row.part === part ? row.step : []))
