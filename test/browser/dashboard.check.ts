@@ -1,7 +1,8 @@
 import fs from 'node:fs'
+import path from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { household } from '../harness/household.ts'
-import { eventually } from '../support/processes.ts'
+import { eventually, scratch } from '../support/processes.ts'
 import { dashboard, launch, pair } from './browser.ts'
 
 let browser
@@ -98,6 +99,23 @@ test('a dropped document is searched from the other machine', async () => {
   await b.page.getByRole('link', { name: 'policy.md' }).click()
   const [download] = await Promise.all([b.page.waitForEvent('download'), b.press('Save the original')])
   expect(fs.readFileSync(await download.path(), 'utf8')).toBe(text)
+})
+
+test('a long document is read a stretch at a time, and nothing is skipped', async () => {
+  const { a, room_id } = await pair(browser)
+  const text = Array.from({ length: 2500 }, (_, line) => `Clause ${line} is binding.`).join('\n')
+  const file = path.join(scratch(), 'terms.txt')
+  fs.writeFileSync(file, text)
+  await a.daemon.cli('doc', 'add', file, '--room', room_id)
+  await a.open('Documents')
+  await a.page.getByRole('link', { name: 'terms.txt' }).click()
+  const shown = () => a.page.locator('.verbatim').textContent()
+  const first = await shown()
+  await a.press('Next')
+  await a.sees('Clause 2499')
+  expect(first + (await shown())).toBe(text)
+  await a.press('Previous')
+  await a.sees('Clause 0')
 })
 
 test('hostile names and Markdown stay text, and fetch nothing', async () => {

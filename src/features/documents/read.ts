@@ -15,6 +15,8 @@ import { MALFORMED, textsOf } from './texts.ts'
 const TEXT_WAIT_SECONDS = 15
 /** The text is what was asked for, so it is not held up for long. */
 const ORIGINAL_WAIT_SECONDS = 5
+/** A browser takes seconds to lay out megabytes of text. */
+const DASHBOARD_BYTES = 40_000
 
 interface Position {
   part: number
@@ -111,7 +113,8 @@ export const documentRead = defineTool({
 
     const start = startOf(extracted, page, cursor)
     const end = page !== undefined && extracted.paged ? start.part + 1 : extracted.parts.length
-    const { text, place, next } = stretch(extracted, start, end, Math.floor(call.budget * 0.6))
+    const budget = call.caller.via === 'dashboard' ? DASHBOARD_BYTES : Math.floor(call.budget * 0.6)
+    const { text, place, next } = stretch(extracted, start, end, budget)
     const path = shelf.folder.copyOf(item.original, item.name) ?? null
     return {
       ...shown,
