@@ -48,7 +48,7 @@ export class Roster {
 
   /** Whether the device's own person has revoked it. */
   isRevoked(person: PersonId, device: DeviceId): boolean {
-    return this.#revoked.has(person + device)
+    return this.#revoked.size > 0 && this.#revoked.has(person + device)
   }
 
   /** The owner's entry that removed the device, if there is one. */

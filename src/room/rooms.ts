@@ -80,7 +80,7 @@ export class Rooms {
 
   /** Every room, whatever its stage, the private one included. */
   all(): Room[] {
-    return Array.from(this.#held.values(), ({ room }) => room)
+    return [...this.#held.values()].map(({ room }) => room)
   }
 
   get(id: RoomId): Room | undefined {

@@ -5,8 +5,6 @@ import { hash } from '../identity/crypto.ts'
 /** Yjs slows down with every client id in a document, and only this replica ever writes to one. */
 const FILING_CLIENT = 1
 
-export type RowChange = (key: string, row: unknown, before: unknown) => void
-
 export function xorInto(sum: Uint8Array, part: Uint8Array): void {
   for (let i = 0; i < sum.length; i++) sum[i] = (sum[i] as number) ^ (part[i] as number)
 }
@@ -76,14 +74,13 @@ export class Sheet {
     return this.#pendingRows.size + this.#pendingItems.length
   }
 
-  commit(changed?: RowChange): void {
+  commit(): void {
     this.doc.transact(() => {
       for (const [key, row] of this.#pendingRows) {
-        const before = changed || this.knownDigest ? this.#rows.get(key) : undefined
+        const before = this.knownDigest && this.#rows.get(key)
         if (row === undefined) this.#rows.delete(key)
         else this.#rows.set(key, row)
         if (this.knownDigest) for (const version of [before, row]) this.#mix(this.knownDigest, key, version)
-        changed?.(key, row, before)
       }
       if (this.#pendingItems.length > 0) this.#items.push(this.#pendingItems)
     })

@@ -29,7 +29,7 @@ export interface Saving {
   saved(): void
 }
 
-type Watcher = Signal<[key: string, row: unknown, before: unknown]>
+type Watcher = Signal<[key: string, row: unknown]>
 
 /**
  * A room's Yjs documents, loaded on demand. They are derived from the logs, and a rebuild makes a new `State` of a
@@ -81,6 +81,12 @@ export class State {
     return sheet
   }
 
+  /** Sets a row of a group's document, and tells the group's watchers. */
+  setRow(group: string, name: string, key: string, row: unknown): void {
+    this.write(name).set(key, row)
+    this.#watchers.get(group)?.emit(key, row)
+  }
+
   /** Keeps a document in memory, and live, for a Yjs client. It need not exist yet. */
   pin(name: string): { doc: Y.Doc; release: Cancel } {
     this.#commitGathered()
@@ -89,6 +95,7 @@ export class State {
     return { doc: sheet.doc, release: () => void sheet.pins-- }
   }
 
+  /** Gathered writes are committed first, so that a scan which pauses misses only rows that the watcher reports. */
   watcher(group: string): Watcher {
     this.#commitGathered()
     const watcher = this.#watchers.get(group) ?? new Signal()
@@ -102,11 +109,10 @@ export class State {
     return this.#caches.get(make) as T
   }
 
-  /** Ends a round of filing. A Yjs transaction is dear, so a document that nobody follows gathers writes for one. */
+  /** Ends a round of filing. A Yjs transaction is dear, so a document that no Yjs client follows gathers writes for one. */
   commit(): void {
     for (const sheet of this.#touched) {
-      const followed = sheet.pins > 0 || this.#watchers.has(groupOf(sheet.name))
-      if (followed || sheet.pending >= GATHERED_WRITES) this.#commit(sheet)
+      if (sheet.pins > 0 || sheet.pending >= GATHERED_WRITES) this.#commit(sheet)
       else this.#gathering.add(sheet)
     }
     this.#touched.clear()
@@ -188,9 +194,8 @@ export class State {
   }
 
   #commit(sheet: Sheet): void {
-    const watcher = this.#watchers.get(groupOf(sheet.name))
     this.#gathering.delete(sheet)
-    sheet.commit(watcher?.emit.bind(watcher))
+    sheet.commit()
   }
 
   #commitGathered(): void {

@@ -8,11 +8,18 @@ export interface TableOptions {
   local?: boolean
 }
 
-/** FNV-1a. It only spreads keys, so it need not resist anyone. */
+let lastKey: string | undefined
+let mixed = 0
+
+/** FNV-1a. It only spreads keys, so it need not resist anyone. A filer asks for one key several times in a row. */
 function spread(key: string, shards: number): number {
-  let mixed = 0x811c9dc5
-  for (let i = 0; i < key.length; i++) mixed = Math.imul(mixed ^ key.charCodeAt(i), 0x01000193)
-  return (mixed >>> 8) % shards
+  if (key !== lastKey) {
+    let sum = 0x811c9dc5
+    for (let i = 0; i < key.length; i++) sum = Math.imul(sum ^ key.charCodeAt(i), 0x01000193)
+    lastKey = key
+    mixed = sum >>> 8
+  }
+  return mixed % shards
 }
 
 /**
@@ -47,7 +54,7 @@ export class Table<Row> {
 
   /** Undefined deletes the row. */
   set(state: State, key: string, row: Row | undefined): void {
-    state.write(this.documentOf(key)).set(key, row)
+    state.setRow(this.group, this.documentOf(key), key, row)
   }
 
   /** In no particular order. */
@@ -59,8 +66,8 @@ export class Table<Row> {
     return Array.from(this.entries(state), ([, row]) => row)
   }
 
-  /** For keeping a cache current. The listener runs in the middle of a commit, so it must not read the state. */
-  watch(state: State, listener: (key: string, row: Row | undefined, before: Row | undefined) => void): Cancel {
-    return state.watcher(this.group).on(listener as (key: string, row: unknown, before: unknown) => void)
+  /** For keeping a cache current. The listener runs in the middle of filing, so it must not read the state. */
+  watch(state: State, listener: (key: string, row: Row | undefined) => void): Cancel {
+    return state.watcher(this.group).on(listener as (key: string, row: unknown) => void)
   }
 }

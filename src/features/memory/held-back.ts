@@ -52,7 +52,7 @@ function uncover(
   return heads
 }
 
-type Listener = (subject: string, row: MemoryRow | undefined, before: MemoryRow | undefined) => void
+type Listener = (subject: string, row: MemoryRow | undefined) => void
 
 /** What watchers were last told, where a lock may make that wrong. */
 class Told {
@@ -81,7 +81,7 @@ class Told {
       const row = memoryRows.get(state, subject)
       const was = this.#held.delete(subject)
       if (row?.held) this.#held.add(subject)
-      if (was || row?.held) this.corrected.emit(subject, row, undefined)
+      if (was || row?.held) this.corrected.emit(subject, row)
     }
   }
 }
