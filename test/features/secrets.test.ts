@@ -109,7 +109,9 @@ describe('the secrets guard', () => {
 
   test('prose, hashes and UUIDs never reach the scanner', () => {
     expect(
-      [...ORDINARY.slice(0, 2), 'Tokens expire after an hour; see https://shop.dev/auth.'].filter(mayHoldSecret),
+      [...ORDINARY.slice(0, 2), 'Tokens expire at noon, Asia/Shanghai; see https://shop.dev/auth.'].filter(
+        mayHoldSecret,
+      ),
     ).toEqual([])
   })
 

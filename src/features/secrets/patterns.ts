@@ -8,13 +8,10 @@ const PREFIXES = [
   'dapi|AKIA|ASIA|AIza|eyJ',
 ]
 
-/**
- * Every secret that can be found holds one of these. Text without any passes on this one test, which is what keeps
- * the guard off the cost of a write.
- */
-const CUE = new RegExp(
+/** A token's case is exact, so "Asia/Shanghai" is no cue. */
+const TOKEN_CUE = new RegExp(`(?:${PREFIXES.join('|')})[\\w+/.-]{8}`)
+const WORD_CUE = new RegExp(
   [
-    `(?:${PREFIXES.join('|')})[\\w+/.-]{8}`,
     `(?:${SECRET_NAME})[\\\\"'\`*]{0,4}\\s{0,8}[:=]`,
     ':[^\\s:@/]{1,256}@',
     'private key|user-key-file|age-secret-key|terraform_version|hooks\\.slack|authorization',
@@ -22,7 +19,8 @@ const CUE = new RegExp(
   'i',
 )
 
-export const mayHoldSecret = (text: string): boolean => CUE.test(text)
+/** Every secret that can be found holds a cue. Text without any passes here, which keeps the guard off the cost of a write. */
+export const mayHoldSecret = (text: string): boolean => TOKEN_CUE.test(text) || WORD_CUE.test(text)
 
 const PLACEHOLDER = /example|sample|dummy|placeholder|redacted|change[-_]?(?:me|this)|your[-_]|xxxx|\*\*\*|\.\.\.|…/i
 const REFERENCE = /^[$%<{[(/~]|[({[]$|^[a-z]+:\/\/|^[a-z_]\w*(?:\.[a-z_]\w*)+$/i
