@@ -181,8 +181,15 @@ export class Room {
       const save = !this.#closed && !this.#troubled && this.#replica.unsaved > 0
       this.#closed = true
       for (const alarm of [this.#flusher, this.#saver, this.#sweeper]) alarm.clear()
-      // The documents can be made again from the logs, so a full disk need not fail the stop.
-      if (save) await this.#replica.save().catch(error => this.#warn(error))
+      if (!save) return
+      try {
+        // In one write they would all stay in LevelDB's journal, for the next start to replay.
+        await this.state.spill(() => true)
+        await this.#replica.save()
+      } catch (error) {
+        // The documents can be made again from the logs, so a full disk need not fail the stop.
+        this.#warn(error)
+      }
     })
   }
 

@@ -103,3 +103,15 @@ test('an entry of an unknown kind is stored and passed on, and filed after an up
   await old.start()
   expect(await texts(old)).toEqual(['new kind'])
 })
+
+test('a stop saves a large room in many writes, so the next start has no long journal to replay', async () => {
+  const world = new World()
+  const { members } = await world.team(['owner'])
+  const [owner] = members
+  await Promise.all(Array.from({ length: 300 }, (_, index) => write(owner, `k${index}`, 'x '.repeat(500))))
+  const sizes = []
+  owner.beforeWrite = changes => void sizes.push(changes.reduce((sum, { value }) => sum + (value?.length ?? 0), 0))
+  await owner.stop()
+  expect(sizes.reduce((sum, size) => sum + size)).toBeGreaterThan(300_000)
+  expect(Math.max(...sizes)).toBeLessThan(100_000)
+})
