@@ -18,6 +18,24 @@ const ENTRY_POINTS = {
 /** Installed packages that are bundled all the same, because that loads faster. */
 const BUNDLED = ['zod']
 
+/** Modules that would slow every start, and what stands in for each. */
+const STAND_INS = {
+  // Importing it reads all its getters, and one of those loads Node's whole fetch client.
+  'node:http': "export default process.getBuiltinModule('node:http')",
+  // zod's messages in 60 other languages.
+  '../locales/index.js': '',
+}
+const quickStart = {
+  name: 'quick-start',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /http$|locales/ }, ({ path: name, importer }) => {
+      const applies = name in STAND_INS && /^(src|node_modules.zod)[\\/]/.test(path.relative('.', importer))
+      return applies ? { path: name, namespace: 'stand-in' } : undefined
+    })
+    onLoad({ filter: /./, namespace: 'stand-in' }, ({ path: name }) => ({ contents: STAND_INS[name] }))
+  },
+}
+
 const { metafile, outputFiles } = await build({
   entryPoints: ENTRY_POINTS,
   outdir: 'dist',
@@ -32,6 +50,7 @@ const { metafile, outputFiles } = await build({
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
+  plugins: [quickStart],
   metafile: true,
   write: false,
   logLevel: 'warning',

@@ -1,10 +1,12 @@
 import '../base/polyfills.ts'
-import { generateKeyPairFromSeed } from '@libp2p/crypto/keys'
+import { privateKeyFromRaw } from '@libp2p/crypto/keys'
 import type { Connection, Libp2p, Upgrader } from '@libp2p/interface'
 import type { TransportManager } from '@libp2p/interface-internal'
 import { tcp } from '@libp2p/tcp'
 import { multiaddr } from '@multiformats/multiaddr'
 import { createLibp2p } from 'libp2p'
+import { fromHex } from '../base/ids.ts'
+import { SigningKey } from '../identity/crypto.ts'
 import { encryption } from './encryption.ts'
 import { isLoopback, withoutPeerId } from './listening.ts'
 import { HANDSHAKE_WITHIN, MAX_HANDSHAKES } from './lobby.ts'
@@ -42,7 +44,8 @@ export async function createNode({ seed, listen, announce, maxConnections, strea
   const watchdog = new Watchdog()
   const libp2p = await createLibp2p({
     start: false,
-    privateKey: await generateKeyPairFromSeed('Ed25519', seed),
+    // libp2p's own way from a seed to a key builds tables first, for a twentieth of a start.
+    privateKey: privateKeyFromRaw(Buffer.concat([seed, fromHex(new SigningKey(seed).id)])),
     addresses: { listen: [...listen], appendAnnounce: [...announce] },
     transports: [tcp(), webSockets],
     connectionEncrypters: [encryption],

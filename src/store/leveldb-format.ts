@@ -4,7 +4,7 @@
  * So they are checked here. The layouts are those of LevelDB's doc/table_format.md and doc/log_format.md.
  */
 import crc32c from 'crc-32/crc32c.js'
-import { snappyUncompress } from 'hysnappy'
+import { snappyUncompressor } from 'hysnappy'
 import { createDecoder, type Decoder, hasContent, readVarUint } from 'lib0/decoding'
 
 /** LevelDB's repair drops a part whose type it does not know, and goes on with the next. */
@@ -12,6 +12,8 @@ const UNKNOWN_TYPE = 0x7f
 
 const TABLE = { footer: 48, magic: 0xdb4775248b80fb57n, trailer: 5, snappy: 1 }
 const JOURNAL = { block: 32 * 1024, header: 7, whole: 1, first: 2, last: 4 }
+
+const uncompress = snappyUncompressor()
 
 function checksumOf(bytes: Uint8Array): number {
   const crc = crc32c.buf(bytes)
@@ -40,7 +42,7 @@ function indexOf(table: Buffer): Buffer | undefined {
     if (!isSound(table, filters) || !isSound(table, index)) return undefined
     const stored = table.subarray(index.start, index.end)
     if (table[index.end] !== TABLE.snappy) return stored
-    return Buffer.from(snappyUncompress(stored, readVarUint(createDecoder(stored))))
+    return Buffer.from(uncompress(stored, readVarUint(createDecoder(stored))))
   } catch {
     return undefined
   }
