@@ -13,7 +13,7 @@ export interface Inspected {
 /** Checks the files that hold a store's records, and changes none. */
 export async function* inspect(folder: string): AsyncGenerator<Inspected> {
   // Not the lock file: closing it would release this process's lock on the store.
-  for (const name of (await fs.readdir(folder)).filter(name => /\.(ldb|log)$/.test(name))) {
+  for (const name of (await fs.readdir(folder)).filter(name => /^\d+\.(ldb|log)$/.test(name))) {
     // A daemon that holds the store deletes files as it merges them.
     const marked = await fs
       .readFile(path.join(folder, name))

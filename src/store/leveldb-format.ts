@@ -34,15 +34,18 @@ function readBlock(decoder: Decoder): Block {
 const isSound = (table: Buffer, { start, end }: Block): boolean =>
   end + TABLE.trailer <= table.length && checksumOf(table.subarray(start, end + 1)) === table.readUInt32LE(end + 1)
 
-/** Undefined if the footer does not lead to a sound index. */
-function indexOf(table: Buffer): Buffer | undefined {
+function contentOf(table: Buffer, { start, end }: Block): Buffer {
+  const stored = table.subarray(start, end)
+  return table[end] === TABLE.snappy ? Buffer.from(uncompress(stored, readVarUint(createDecoder(stored)))) : stored
+}
+
+/** The Bloom filter's block and the records' blocks. Undefined if the footer does not lead to a sound index of each. */
+function blocksOf(table: Buffer): Block[] | undefined {
   try {
     const footer = createDecoder(table.subarray(-TABLE.footer))
-    const [filters, index] = [readBlock(footer), readBlock(footer)]
-    if (!isSound(table, filters) || !isSound(table, index)) return undefined
-    const stored = table.subarray(index.start, index.end)
-    if (table[index.end] !== TABLE.snappy) return stored
-    return Buffer.from(uncompress(stored, readVarUint(createDecoder(stored))))
+    const indexes = [readBlock(footer), readBlock(footer)]
+    if (!indexes.every(index => isSound(table, index))) return undefined
+    return indexes.flatMap(index => [...blocksIn(contentOf(table, index))])
   } catch {
     return undefined
   }
@@ -68,9 +71,8 @@ export type Condition = 'sound' | 'damaged' | 'unreadable' | 'unfinished'
 /** Marks in `table` each block that has changed. */
 export function markTable(table: Buffer): Condition {
   if (table.length < TABLE.footer || table.readBigUInt64LE(table.length - 8) !== TABLE.magic) return 'unfinished'
-  const index = indexOf(table)
-  if (!index) return 'unreadable'
-  const changed = [...blocksIn(index)].filter(block => !isSound(table, block))
+  const changed = blocksOf(table)?.filter(block => !isSound(table, block))
+  if (!changed) return 'unreadable'
   for (const { end } of changed) table[end] = UNKNOWN_TYPE
   return changed.length > 0 ? 'damaged' : 'sound'
 }

@@ -35,12 +35,21 @@ function checkSpace(home: string): void {
 
 const changedAt = (file: string): number | undefined => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs
 
+/** Throws if a daemon holds the store. With these options LevelDB tries its lock, and stops before it reads a file. */
+const checkLock = (folder: string): Promise<void> =>
+  new ClassicLevel(folder, { createIfMissing: false, errorIfExists: true })
+    .open()
+    .catch(error => (codeOf(error.cause) === 'LEVEL_LOCKED' ? Promise.reject(error) : undefined))
+
 /** Checks the files before LevelDB reads any, since it is not safe on changed ones. */
 async function openChecked(folder: string): Promise<Database> {
   const unfinished = new Map<string, number | undefined>()
   for await (const { name, condition } of inspect(folder)) {
     if (condition === 'unfinished') unfinished.set(name, changedAt(path.join(folder, name)))
-    else if (condition !== 'sound') throw storeDamaged(`its file ${name} is not as it was written`)
+    else if (condition !== 'sound') {
+      await checkLock(folder)
+      throw storeDamaged(`its file ${name} is not as it was written`)
+    }
   }
   const db = new ClassicLevel<string, Uint8Array>(folder, { valueEncoding: 'view', blockSize: 16 * 1024 })
   await db.open()

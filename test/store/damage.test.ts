@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { createDecoder, readVarUint } from 'lib0/decoding'
 import { expect, test } from 'vitest'
 import { openStore, storePath } from '../../src/store/open.ts'
 import { salvage } from '../../src/store/salvage.ts'
@@ -61,6 +62,31 @@ test.each(['.ldb', '.log'])(
     }
   },
 )
+
+test('DURABLE: a changed Bloom filter, which would hide records, is reported and costs none', async () => {
+  const { records, copy } = await filled('.ldb')
+  const { home } = copy(bytes => {
+    const filterEnd = readVarUint(createDecoder(bytes.subarray(-48)))
+    return bytes.fill(0, filterEnd - 3000, filterEnd - 2500)
+  })
+  await expect(count(home)).rejects.toMatchObject(DAMAGED)
+  expect(await salvaged(home, records)).toBe(RECORDS)
+})
+
+test('a file that only looks like a table, as macOS leaves on some disks, is no damage', async () => {
+  const { home, file } = (await filled('.ldb')).copy(bytes => bytes)
+  fs.writeFileSync(path.join(storePath(home), `._${path.basename(file)}`), Buffer.alloc(4096))
+  expect(await count(home)).toBe(RECORDS)
+})
+
+test('a store that is in use is reported as that, damaged or not, so that no repair replaces it', async () => {
+  const { home, file } = (await filled('.ldb')).copy(bytes => bytes)
+  const held = await openStore(home)
+  fs.writeFileSync(file, 'xxxx', { flag: 'r+' })
+  await expect(count(home)).rejects.toMatchObject({ details: { home_in_use: true } })
+  await held.close()
+  await expect(count(home)).rejects.toMatchObject(DAMAGED)
+})
 
 const LOSSES = {
   'its index': bytes => bytes.fill(255, bytes.length - 90, bytes.length - 80),

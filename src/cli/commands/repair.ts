@@ -24,7 +24,7 @@ export const repairCommand: CommandDefinition = {
       paragraphs(
         table(['room', 'title', 'entries kept', 'behind a gap'], rows, 'Nothing could be read.'),
         'The daemon is running again, and gets what is missing from other members as it meets them. For a room that is not listed, join again.',
-        `The damaged store is in ${repaired.damaged_store}. Delete it when you no longer need it.`,
+        `The old store is in ${repaired.damaged_store}. Delete it when you no longer need it.`,
       ),
     )
   },
