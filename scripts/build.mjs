@@ -21,7 +21,7 @@ const BUNDLED = ['zod']
 /** Modules that would slow every start, and what stands in for each. */
 const STAND_INS = {
   // Importing it reads all its getters, and one of those loads Node's whole fetch client.
-  'node:http': "export default process.getBuiltinModule('node:http')",
+  'node:http': "export default require('node:http')",
   // zod's messages in 60 other languages.
   '../locales/index.js': '',
 }
