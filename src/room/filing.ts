@@ -15,7 +15,8 @@ import { runOf, type StoredRun } from './stored-run.ts'
 
 /**
  * A member can make entries dear to file, as with thousands of rival versions of one key. So filing that has held the
- * processor for this many milliseconds leaves it to the other rooms for as long. A turn's honest entries take a few.
+ * processor for this many milliseconds leaves it to the other rooms for as long.
+ * Readers see part of a run meanwhile, and the logs are ahead of the state: `Room.hasFiled` tells how far it has got.
  */
 const SLICE = 50
 

@@ -147,6 +147,11 @@ export class Room {
     return this.#turn(() => this.ledger.logs.flush())
   }
 
+  /** Whether the state reflects the log up to there. It may be on disk well before that. */
+  hasFiled({ log, seq }: Ref): boolean {
+    return this.ledger.logs.strands.of(log).some(({ index }) => (this.#replica.filing.filed.get(index) ?? 0) >= seq)
+  }
+
   /** Drops the source's runs that still wait for a citation. */
   forget(source: Source): void {
     this.#parked.forget(source)
@@ -168,8 +173,10 @@ export class Room {
     return this.#restorations.add([id, sealedBody])
   }
 
-  rebuild(): Promise<void> {
+  /** `first` sees the old state, with all that the logs hold filed. */
+  rebuild(first?: () => void): Promise<void> {
     return this.#turn(async () => {
+      first?.()
       await this.#replica.rebuild()
       this.#announce()
     })

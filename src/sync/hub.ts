@@ -161,6 +161,9 @@ export class SyncHub {
     const pacer = new Pacer(env.clock, () => this.#advance(room))
     room.stored.on(() => pacer.flushed())
     room.governed.on(() => this.#advance(room))
+    room.changed.on(() => {
+      for (const session of circle.sessions.values()) session.onFiled()
+    })
     room.reloaded.on(() => circle.close('the room was read from disk again'))
   }
 

@@ -57,6 +57,8 @@ export class Session implements Source {
   readonly #arrived: RawRun[] = []
   #unprocessed = 0
   #uncredited = 0
+  /** The stream whose catching up has been reported. */
+  #level?: Stream
   /** Logs whose person is over the quota. */
   readonly #refused = new Set<LogId>()
 
@@ -92,6 +94,13 @@ export class Session implements Source {
   advance(): void {
     this.#review()
     this.#sender.pump()
+  }
+
+  /** Call it when entries have been filed, since that may be the last step of catching up. */
+  onFiled(): void {
+    if (this.#level === this.stream || !this.stream?.caughtUp) return
+    this.#level = this.stream
+    this.parts.changed(this)
   }
 
   /** Throws a `ProtocolError` for a frame that no honest peer would send. */
@@ -242,7 +251,12 @@ export class Session implements Source {
       this.send({ t: 'door', verdict })
     }
     if (!this.stream && verdict === 'member' && this.theirs === 'member') {
-      this.stream = new Stream(this.room.ledger.logs, this.#sender.peer, frame => this.send(frame))
+      this.stream = new Stream(
+        this.room.ledger.logs,
+        tip => this.room.hasFiled(tip),
+        this.#sender.peer,
+        frame => this.send(frame),
+      )
     }
     this.parts.changed(this)
   }

@@ -23,6 +23,7 @@ export class Stream {
 
   constructor(
     private readonly logs: Logs,
+    private readonly hasFiled: (tip: Ref) => boolean,
     readonly peer: PeerLogs,
     private readonly send: (frame: Frame) => void,
   ) {
@@ -30,10 +31,10 @@ export class Stream {
     send({ t: 'digest', hash: this.#digest() })
   }
 
-  /** Whether all that the peer held when the stream began is here. */
+  /** Whether all that the peer held when the stream began is on disk here, and filed. */
   get caughtUp(): boolean {
     if (!this.#opening) return false
-    this.#opening = this.#opening.filter(({ log, seq }) => this.logs.durable.height(log) < seq)
+    this.#opening = this.#opening.filter(tip => this.logs.durable.height(tip.log) < tip.seq || !this.hasFiled(tip))
     return this.#opening.length === 0
   }
 
@@ -51,7 +52,7 @@ export class Stream {
   onDigest(theirs: Uint8Array): void {
     if (sameSecret(theirs, this.#digest())) {
       this.peer.holdsEverything()
-      this.#opening ??= []
+      this.#opening ??= this.logs.durable.tips()
     } else this.#tellAll()
   }
 

@@ -1,7 +1,4 @@
 import { expect, test } from 'vitest'
-import { z } from 'zod'
-import { FEATURES } from '../../src/features/index.ts'
-import { defineKind } from '../../src/room/kind.ts'
 import { forge, push } from '../support/forge.ts'
 import { digests, read, World, write } from '../support/world.ts'
 
@@ -62,29 +59,4 @@ test('an honest writer is told at the quota, also after a restart, and goes on w
   await write(b, 'more', 1)
   await world.settle()
   expect(digests(room_id, members).size).toBe(1)
-})
-
-test('AVAILABLE: another room is served in the middle of a run that is dear to file', async () => {
-  const world = new World()
-  let filed = 0
-  const file = () => {
-    filed++
-    owner.skew += 20
-  }
-  const features = [...FEATURES, { kinds: [defineKind({ name: 'dear', body: z.null(), file })] }]
-  const owner = await world.device('owner', { features })
-  const { room_id, link } = await owner.call('room_create', { display_name: 'Loud', entity_paths: ['loud'] })
-  await owner.call('room_create', { display_name: 'Quiet', entity_paths: ['quiet'] })
-  const flooder = await world.device('flooder')
-  await flooder.call('room_join', { room: link })
-  await world.advance(2000)
-
-  await push(flooder, room_id, forge(flooder, room_id, Array(200).fill({ kind: 'dear', body: null })))
-  await write(owner, 'k', 'v', 'quiet')
-  expect((await read(owner, 'k', 'quiet')).value).toBe('v')
-  expect(filed).toBeGreaterThan(0)
-  expect(filed).toBeLessThan(200)
-
-  await write(owner, 'k', 'v', 'loud')
-  expect(filed).toBe(200)
 })

@@ -65,8 +65,10 @@ async function verifyRoom(call: Call, room: Room): Promise<Verified> {
   const named = { room_id: room.charter.private ? null : room.id, display_name: room.charter.name }
   const found = await checkLogs(call, room)
   if (found.faults.length > 0) return { ...named, ...found, repaired: false, digest: null }
-  const before = { digest: digestOf(room), size: room.ledger.logs.size }
-  await room.rebuild()
+  let before: { digest?: string; size?: number } = {}
+  await room.rebuild(() => {
+    before = { digest: digestOf(room), size: room.ledger.logs.size }
+  })
   const digest = room.state.digest()
   const differs = before.size === room.ledger.logs.size && before.digest !== digest
   return { ...named, ...found, repaired: before.digest === undefined || differs, digest }
