@@ -13,7 +13,9 @@ const splitList = (text: string): string[] =>
 const list = z.union([z.array(z.string()), z.string().transform(splitList)])
 const toggle = z.union([z.boolean(), z.stringbool()], 'expected true or false')
 export const whole = (min: number, max: number): z.ZodType<number, number | string> =>
-  z.union([z.number(), z.string().trim().min(1).transform(Number)]).pipe(z.int().min(min).max(max))
+  z
+    .union([z.number(), z.string().trim().min(1).transform(Number)])
+    .pipe(z.int(`it must be a whole number from ${min} to ${max}`).min(min).max(max))
 const label = line(64)
 
 /** Each can be given in `config.json`, and as a variable: its name in capitals after `ROOMD_`. */
