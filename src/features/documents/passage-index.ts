@@ -7,6 +7,8 @@ export const COUNTS = 64
 /** Other calls get their turn after this many passages. */
 const SLICE = 100
 
+const spellingsIn = (exact: string): string[] => exact.split(' ').filter(Boolean)
+
 /**
  * The words of one text blob. A blob never changes, so neither does this, and a search adds up the indexes of whichever
  * documents it is over. A general-purpose index could not score across them, and does not know where a phrase is.
@@ -21,6 +23,10 @@ export class PassageIndex {
   #exact = ' '
   /** Where each passage ends in it. */
   readonly #ends: number[] = []
+  /** For each spelling in it, postings that between them name every passage which has it. */
+  readonly #traces = new Map<string, Set<number[]>>()
+  /** Postings of all the words that are spelt in several pieces, as text without spaces is. */
+  readonly #pieced: number[] = []
 
   private constructor(readonly extracted: Extracted) {}
 
@@ -37,6 +43,7 @@ export class PassageIndex {
           const { terms, exact } = analyse(word)
           entry = { lists: terms.map(term => index.#listOf(term)), exact }
           known.set(word, entry)
+          index.#trace(entry)
         }
         for (const list of entry.lists) {
           const last = list[list.length - 1] ?? -1
@@ -65,13 +72,34 @@ export class PassageIndex {
   withPhrase(phrase: string): Map<number, boolean> {
     const found = new Map<number, boolean>()
     let number = 0
-    for (let at = this.#exact.indexOf(phrase); at >= 0; ) {
-      while ((this.#ends[number] as number) <= at + 1) number++
-      const end = this.#ends[number] as number
-      found.set(number, at + phrase.length > end)
-      at = this.#exact.indexOf(phrase, end - 1)
+    let searched = 0
+    for (const near of this.#withRarestOf(phrase)) {
+      const start = Math.max(searched, (this.#ends[near - 1] ?? 0) - phrase.length)
+      const around = this.#exact.slice(start, (this.#ends[near] as number) + phrase.length)
+      for (let at = around.indexOf(phrase); at >= 0; at = around.indexOf(phrase, searched - start)) {
+        while ((this.#ends[number] as number) <= start + at + 1) number++
+        const end = this.#ends[number] as number
+        found.set(number, start + at + phrase.length > end)
+        searched = end - 1
+      }
     }
     return found
+  }
+
+  /** The passages that may have the phrase's rarest word, in order. It can be nowhere else. */
+  #withRarestOf(phrase: string): Int32Array {
+    const size = (lists: number[][]): number => lists.reduce((sum, { length }) => sum + length, 0)
+    const [rarest = []] = spellingsIn(phrase)
+      .map(spelling => [...(this.#traces.get(spelling) ?? [])])
+      .sort((a, b) => size(a) - size(b))
+    return new Int32Array(([] as number[]).concat(...rarest).map(posting => posting / COUNTS)).sort()
+  }
+
+  #trace({ exact, lists }: { lists: number[][]; exact: string }): void {
+    const spellings = spellingsIn(exact)
+    if (spellings.length > 1) lists.unshift(this.#pieced)
+    for (const spelling of spellings)
+      this.#traces.set(spelling, (this.#traces.get(spelling) ?? new Set()).add(lists[0] ?? []))
   }
 
   #listOf(term: string): number[] {
