@@ -1,4 +1,4 @@
-import { type Line, readsRightToLeft, type Span } from './pdf-lines.ts'
+import { type Line, readsRightToLeft, type Span, share } from './pdf-lines.ts'
 
 /** Fewer changes of side than this is a label beside its value, or columns that were drawn one after the other. */
 const LEAST_CROSSINGS = 5
@@ -8,11 +8,10 @@ export const NARROWEST_COLUMN_EMS = 8
 function isProse(column: readonly Line[]): boolean {
   const widths = column.map(({ left, right, size }) => (right - left) / size).sort((a, b) => a - b)
   const usual = widths[Math.floor(widths.length * 0.8)] ?? 0
-  const share = (test: (line: Line) => boolean): number => column.filter(test).length / column.length
   return (
     usual >= NARROWEST_COLUMN_EMS &&
-    share(({ left, right, size }) => (right - left) / size > 0.7 * usual) >= 0.4 &&
-    share(({ text }) => /^[\p{Ll}\p{Lo}]/u.test(text)) >= 0.2
+    share(column, ({ left, right, size }) => (right - left) / size > 0.7 * usual) >= 0.4 &&
+    share(column, ({ text }) => /^[\p{Ll}\p{Lo}]/u.test(text)) >= 0.2
   )
 }
 

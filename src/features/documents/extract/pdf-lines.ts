@@ -29,7 +29,7 @@ const SPACE = 0.15
 const APART = 0.9
 /** In ems. Baselines nearer than the first are one line, and those beyond the second are in different paragraphs. */
 export const LEVEL = 0.6
-export const PARAGRAPH_GAP = 1.9
+const PARAGRAPH_GAP = 1.9
 
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/gu
 export const UNSPACED =
@@ -66,6 +66,16 @@ function place({ str, dir, transform: [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0]
 
 export const level = (a: Line, b: Line): boolean =>
   a.angle === b.angle && Math.abs(a.y - b.y) < LEVEL * Math.max(a.size, b.size)
+
+/** Whether the next line lies below this one, and near enough to be in its paragraph. */
+export function isJustBelow(line: Line, next: Line): boolean {
+  const drop = (next.y - line.y) / Math.max(line.size, next.size)
+  return drop > 0 && drop < PARAGRAPH_GAP
+}
+
+export const isLikeInSize = (line: Line, next: Line): boolean => Math.abs(line.size - next.size) < 0.2 * line.size
+
+export const share = <T>(all: readonly T[], test: (one: T) => boolean): number => all.filter(test).length / all.length
 
 /** In ems, and negative where they overlap. */
 const gapBetween = (a: Line, b: Line): number => Math.max(b.left - a.right, a.left - b.right) / Math.max(a.size, b.size)

@@ -1,4 +1,4 @@
-import { type Line, PARAGRAPH_GAP, UNSPACED } from './pdf-lines.ts'
+import { isJustBelow, isLikeInSize, type Line, UNSPACED } from './pdf-lines.ts'
 
 const BROKEN_WORD = /(\p{L}+)([-\u2010\u00ad])$/u
 const ACCENTS: Record<string, string> = { '´': '\u0301', '¨': '\u0308', ˆ: '\u0302', '˜': '\u0303', '˚': '\u030a' }
@@ -26,14 +26,13 @@ function ending(line: Line, next: Line, vocabulary: ReadonlySet<string>): string
   const inRow = line.ends === 'row' || next.opensRow || text.includes('\t') || following.includes('\t')
   const [, head, hyphen] = BROKEN_WORD.exec(text.slice(-64)) ?? []
   const tail = /^\p{L}+/u.exec(following)?.[0]
-  if (head && tail && Math.abs(line.size - next.size) < 0.2 * line.size)
+  if (head && tail && isLikeInSize(line, next))
     return hyphen !== '\u00ad' && keepsHyphen(head, tail, vocabulary) ? text : text.slice(0, -1)
   const unspaced = UNSPACED.test(text.slice(-1)) && UNSPACED.test(following.charAt(0))
   if (line.ends === 'wrap') return unspaced || /\S[-\u2010]$/.test(text) ? text : `${text} `
   // In vertical text the punctuation is often drawn by itself, in a horizontal font.
   if (unspaced && [text, following].some(part => /^\p{P}+$/u.test(part))) return text
-  const drop = (next.y - line.y) / Math.max(line.size, next.size)
-  const close = line.angle === next.angle && drop > 0 && drop < PARAGRAPH_GAP
+  const close = line.angle === next.angle && isJustBelow(line, next)
   if (close && !inRow && Math.abs(line.size - next.size) < 0.1 * line.size) {
     if (unspaced && !text.endsWith('。')) return text
     if (/^[\p{Ll}\p{Lo}]/u.test(following) && !/^\p{L}[.)]\s/u.test(following)) return `${text} `

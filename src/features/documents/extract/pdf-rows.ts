@@ -1,5 +1,5 @@
 import { type Band, type Cell, cellOf, overlap, stepBetween } from './pdf-bands.ts'
-import { type Line, linesOf } from './pdf-lines.ts'
+import { type Line, linesOf, share } from './pdf-lines.ts'
 import { carriesOn, isNextLine, leavesNoRoom, startsLowerCase } from './pdf-wraps.ts'
 
 /** One or more bands, with their cells joined by column. */
@@ -26,7 +26,6 @@ const MOST_BANDS = 30
 /** A step this many times the leading parts two rows. */
 const ROW_STEP = 1.12
 
-const share = <T>(all: readonly T[], test: (one: T) => boolean): number => all.filter(test).length / all.length
 const rowOf = (band: Band): Row => ({ bands: [band], cells: band.cells })
 
 /** The widest text nearby that keeps to this column, which is the least that the column can hold. */
@@ -112,8 +111,7 @@ export function leadingOf(table: readonly Band[]): number | undefined {
 }
 
 /** The rows of a table, where a band joins the row above only if each of its cells shows that it has wrapped. */
-export function rowsByWrapping(table: readonly Band[]): Row[] {
-  const leading = leadingOf(table)
+export function rowsByWrapping(table: readonly Band[], leading: number | undefined): Row[] {
   const keepsLeading = ({ above, below }: Seam): boolean =>
     leading !== undefined && (below[0] as Line).y - (above.at(-1) as Line).y < 1.08 * leading
   const looksWrapped = (row: Row, seams: readonly Seam[]): boolean => {

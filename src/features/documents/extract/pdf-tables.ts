@@ -91,8 +91,9 @@ function runsOf(bands: readonly Band[]): Band[][] {
 /** The table that a run is, if any of its cells wrap. */
 function tableOf(run: readonly Band[]): Table | undefined {
   if (run.filter(({ cells }) => cells.length > 1).length < 2) return undefined
-  const spaced = leadingOf(run) === undefined ? rowsBySpacing(run) : undefined
-  const all = spaced ?? rowsByWrapping(run)
+  const leading = leadingOf(run)
+  const spaced = leading === undefined ? rowsBySpacing(run) : undefined
+  const all = spaced ?? rowsByWrapping(run, leading)
   const rows = all.filter(isTabular)
   if (rows.length < 2 || !rows.some(isWrapped)) return undefined
   // Columns of prose may happen to break a paragraph at the same height, but not time after time, and nowhere else.

@@ -1,14 +1,11 @@
-import { type Line, PARAGRAPH_GAP, UNSPACED } from './pdf-lines.ts'
+import { isJustBelow, isLikeInSize, type Line, UNSPACED } from './pdf-lines.ts'
 
 const LIST_ITEM = /^(?:[•◦▪‣·*–\p{Co}-]|\(?(?:\p{L}|\d{1,2}|[ivx]+)[.)])\s/u
 
 export const startsLowerCase = ({ text }: Line): boolean => /^\p{Ll}/u.test(text)
 
 /** Whether one line is set as the next in the other's paragraph. */
-export function isNextLine(line: Line, next: Line): boolean {
-  const drop = (next.y - line.y) / Math.max(line.size, next.size)
-  return drop > 0 && drop < PARAGRAPH_GAP && Math.abs(line.size - next.size) < 0.2 * line.size
-}
+export const isNextLine = (line: Line, next: Line): boolean => isJustBelow(line, next) && isLikeInSize(line, next)
 
 /** Whether the next line's first word would not have fitted on this one. */
 export function leavesNoRoom(line: Line, next: Line, width: number): boolean {
