@@ -126,7 +126,7 @@ test('a long document is read a stretch at a time, and nothing is skipped', asyn
   const text = Array.from({ length: 2500 }, (_, line) => `Clause ${line} is binding.`).join('\n')
   const file = path.join(scratch(), 'terms.txt')
   fs.writeFileSync(file, text)
-  await a.daemon.cli('doc', 'add', file, '--room', room_id)
+  await a.call('document_add', { room_id, path: file })
   await a.open('Documents')
   await a.page.getByRole('link', { name: 'terms.txt' }).click()
   const shown = () => a.page.locator('.verbatim').textContent()

@@ -59,7 +59,7 @@ async function room(width: number) {
 
 test('a long discussion is scrolled, skipped and left, and anyone in it can be addressed', async () => {
   const { page, call, daemon, room_id } = await room(1280)
-  for (const name of ['Ann', 'Bob']) await daemon.cli('join', room_id, '--name', name)
+  for (const name of ['Ann', 'Bob']) await daemon.as(name)('room_join', { room: room_id })
   for (let n = 0; n < LONG_LIST; n++) await call('send_text', { room_id, text: `message ${n}` })
   await use(link(page, 'Discussion'))
   const [talk, box] = [page.locator('.talk'), page.getByLabel('Message', { exact: true })]
@@ -106,7 +106,7 @@ test('the focus outlives its row, its dialog and live changes, and never lands o
   await use(button(locks.filter({ hasText: 'file:a' }), 'Release'))
   await holdsFocus(locks.filter({ hasText: 'file:b' }))
 
-  await daemon.cli('join', room_id, '--name', 'Ann')
+  await daemon.as('Ann')('room_join', { room: room_id })
   const { request_id } = await call('send_collab_request', { room_id, target: 'Ann', summary: 'Deploy' })
   await use(link(page, 'Requests'))
   await tabTo(link(page, 'Deploy'))
