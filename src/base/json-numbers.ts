@@ -24,14 +24,21 @@ function survives(literal: string): boolean {
   )
 }
 
+function replaceNumbers(json: string, replace: (literal: string) => string): string {
+  let quoted = false
+  return json.replace(/\\.|"|-?\d[\d.eE+-]*/g, token => {
+    if (token === '"') quoted = !quoted
+    return quoted || token === '"' ? token : replace(token)
+  })
+}
+
 /**
  * JSON text in which each number that parsing would change is replaced by one that is plainly rounded. The check of the
  * arguments then refuses it and names its place, whichever way it came in.
  */
-export function markRounded(json: string): string {
-  let quoted = false
-  return json.replace(/\\.|"|-?\d[\d.eE+-]*/g, token => {
-    if (token === '"') quoted = !quoted
-    return quoted || token === '"' || survives(token) ? token : ROUNDED
-  })
-}
+export const markRounded = (json: string): string =>
+  replaceNumbers(json, literal => (survives(literal) ? literal : ROUNDED))
+
+/** JSON text in which each number that could not be kept exactly is text instead, with all its digits. */
+export const quoteLong = (json: string): string =>
+  replaceNumbers(json, literal => (survives(literal) && !isRounded(Number(literal)) ? literal : `"${literal}"`))

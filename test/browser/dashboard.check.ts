@@ -159,10 +159,11 @@ test('hostile names and Markdown stay text, and fetch nothing', async () => {
   await b.call('memory_write', { entity_path: 'shop/checkout', key: markup, value: text })
   const main = a.page.getByRole('main')
   const isInert = async () => {
-    await main.locator('strong', { hasText: 'the end' }).waitFor()
+    await main.locator('.markdown', { hasText: 'the end' }).waitFor()
     expect(await main.locator('img, script, iframe, style, [onclick], [onerror]').count()).toBe(0)
     const hrefs = await main.locator('.markdown a').evaluateAll(links => links.map(({ href }) => href))
-    expect(new Set(hrefs)).toEqual(new Set([elsewhere]))
+    expect(hrefs).toContain(elsewhere)
+    expect(hrefs.filter(href => !href.startsWith(elsewhere))).toEqual([])
     expect(await main.textContent()).toContain('<script>alert(1)</script>')
   }
   await a.open('Discussion')

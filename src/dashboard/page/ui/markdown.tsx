@@ -1,10 +1,6 @@
-import MarkdownIt from 'markdown-it'
 import { type ComponentChildren, h, type JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
-
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true, maxNesting: 20 })
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false })
-type Token = ReturnType<typeof parser.parse>[number]
+import { linksIn, SAFE_LINK, type Token, tokensOf } from './markdown-tokens.ts'
 
 /** A few bytes of Markdown can make many elements, or deep ones. A text past either limit is shown as it was typed. */
 const MOST_TOKENS = 40_000
@@ -14,7 +10,7 @@ const TAGS = new Set('p blockquote ul ol li strong em s table thead tbody tr th 
 
 function link(address: string | number | null, children: ComponentChildren): ComponentChildren {
   const href = String(address)
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children
+  if (!SAFE_LINK.test(href)) return children
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {children}
@@ -27,7 +23,10 @@ function wrap(token: Token, children: ComponentChildren[]): ComponentChildren {
   // A member's headings rank below the page's own.
   if (/^h\d$/.test(token.tag)) return h(`h${Math.min(6, Number(token.tag[1]) + 2)}`, null, children)
   if (token.hidden || !TAGS.has(token.tag)) return children
-  if (token.tag === 'ol') return <ol start={Number(token.attrGet('start') ?? 1)}>{children}</ol>
+  // The marks of a list may be those of a diff, and its numbers may skip.
+  if (token.tag === 'ul') return <ul data-mark={token.markup}>{children}</ul>
+  if (token.tag === 'li')
+    return <li value={Number(token.info) > 1 || token.info === '0' ? Number(token.info) : undefined}>{children}</li>
   return h(token.tag, null, children)
 }
 
@@ -75,8 +74,8 @@ function build(tokens: readonly Token[]): ComponentChildren[] {
 
 function rendered(text: string): ComponentChildren {
   const plain = <p class="verbatim">{text}</p>
-  const tokens = parser.parse(text, {})
-  if (tokens.reduce((sum, { children }) => sum + 1 + (children?.length ?? 0), 0) > MOST_TOKENS) return plain
+  const tokens = tokensOf(text)
+  if (!tokens || tokens.reduce((sum, { children }) => sum + 1 + (children?.length ?? 0), 0) > MOST_TOKENS) return plain
   try {
     return build(tokens)
   } catch {
@@ -97,11 +96,24 @@ const wordsOf = (tokens: readonly Token[]): string =>
     .join('')
 
 /** The start of a text without its marks, for a line or two in a list. */
-export const excerptOf = (text: string): string =>
-  wordsOf(parser.parse(text.slice(0, 400), {}))
-    .replace(/\s+/g, ' ')
-    .trim()
+export function excerptOf(text: string): string {
+  const start = text.slice(0, 400)
+  const tokens = tokensOf(start)
+  return (tokens ? wordsOf(tokens) : start).replace(/\s+/g, ' ').trim()
+}
 
-/** Text as Markdown, and any other JSON as it is. */
+/** Every character as it was written, for what people decide on or copy. Addresses in it are links. */
+export const Exact = ({ text }: { text: string }): JSX.Element =>
+  useMemo(() => {
+    const parts: ComponentChildren[] = []
+    let done = 0
+    for (const { index, lastIndex, url } of linksIn(text)) {
+      parts.push(text.slice(done, index), link(url, text.slice(index, lastIndex)))
+      done = lastIndex
+    }
+    return <p class="markdown verbatim">{[...parts, text.slice(done)]}</p>
+  }, [text])
+
+/** A stored value: text exactly, and any other JSON laid out. */
 export const Value = ({ of }: { of: unknown }): JSX.Element =>
-  typeof of === 'string' ? <Markdown text={of} /> : <pre class="json">{JSON.stringify(of, null, 2)}</pre>
+  typeof of === 'string' ? <Exact text={of} /> : <pre class="json">{JSON.stringify(of, null, 2)}</pre>
