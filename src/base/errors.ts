@@ -1,3 +1,5 @@
+import { forAgent, type Words } from './wording.ts'
+
 /** Every code that a failed operation can carry. */
 export const ERROR_CODES = [
   'invalid_input',
@@ -35,16 +37,32 @@ export interface ErrorData {
   details?: Record<string, unknown>
 }
 
+/** What is wrong with one argument, in words that follow its name or the label of its field. */
+export interface Fault {
+  argument: string
+  problem: string
+}
+
+/** The refusals that a repeat with `confirm` gets past. */
+export const wantsConfirming = (code: string): boolean => code === 'confirmation_required' || code === 'topic_lockout'
+
 /** The one error that users see. Its message names the cause and says what to do next. */
 export class RoomdError extends Error {
   override readonly name = 'RoomdError'
+  readonly #wording: Words
 
   constructor(
     readonly code: ErrorCode,
-    message: string,
+    message: Words,
     readonly details?: Record<string, unknown>,
   ) {
-    super(message)
+    super(forAgent(message))
+    this.#wording = message
+  }
+
+  /** The message for each reader. */
+  get wording(): Words {
+    return this.#wording
   }
 
   toJSON(): ErrorData {

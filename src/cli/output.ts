@@ -1,4 +1,4 @@
-import { asRoomdError, type RoomdError } from '../base/errors.ts'
+import { asRoomdError, type RoomdError, wantsConfirming } from '../base/errors.ts'
 import type { Progress } from '../host/call.ts'
 
 /** Whatever could move a terminal's cursor, change its state or reverse the order of text. */
@@ -31,10 +31,7 @@ function printError(error: RoomdError, json: boolean): void {
   if (json) printJson({ error })
   const { home_in_use: _, ...details } = error.details ?? {}
   const lines = json ? [] : detailLines(details)
-  const hint =
-    error.code === 'confirmation_required' || error.code === 'topic_lockout'
-      ? ['To go ahead, repeat it with --confirm.']
-      : []
+  const hint = wantsConfirming(error.code) ? ['To go ahead, repeat it with --confirm.'] : []
   warn([`roomd: ${error.message} (${error.code})`, ...lines, ...hint].join('\n'))
 }
 

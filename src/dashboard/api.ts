@@ -4,10 +4,12 @@ import path from 'node:path'
 import { type Context, Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { z } from 'zod'
-import { asRoomdError, RoomdError } from '../base/errors.ts'
+import { asRoomdError, type ErrorData, RoomdError } from '../base/errors.ts'
 import { markRounded } from '../base/json-numbers.ts'
+import { forPerson } from '../base/wording.ts'
 import { httpOf } from '../features/dashboard/addresses.ts'
 import { redeem } from '../features/dashboard/sign-in.ts'
+import { BadArguments } from '../host/faults.ts'
 import type { Host } from '../host/host.ts'
 import type { Result } from '../host/operation.ts'
 import { noSuchTool, runOperation } from '../host/operations.ts'
@@ -37,6 +39,12 @@ const argumentsOf = ({ req }: Context): Promise<unknown> =>
       throw new RoomdError('invalid_input', 'The request is not JSON. Send the arguments as one object.')
     })
 
+const inPlainWords = (error: RoomdError): ErrorData => ({
+  code: error.code,
+  message: forPerson(error.wording),
+  details: error instanceof BadArguments ? { faults: error.faults } : error.details,
+})
+
 const uploadName = z
   .string()
   .refine(name => name === path.basename(name) && !/^\.{0,2}$|\0/.test(name) && Buffer.byteLength(name) <= 255)
@@ -47,7 +55,7 @@ export function dashboardApi(host: Host): Hono {
   const run = ({ req }: Context, name: string, given: unknown): Promise<Result> =>
     runOperation(host, { via: 'dashboard', signal: req.raw.signal }, name, given)
   const api = new Hono()
-  api.onError((error, { json }) => json({ error: asRoomdError(error) }, 400))
+  api.onError((error, { json }) => json({ error: inPlainWords(asRoomdError(error)) }, 400))
   api.post('/sign-in', within(1024), async ({ req, json }) =>
     redeem(host, await req.text()) ? json({ token }) : json({}, 401),
   )

@@ -68,9 +68,13 @@ export interface RoomPulse {
   edition: string
 }
 
+/** A value in the map `people`, under the room's id: its members and former members, by their ids. */
+export type People = Record<string, { name: string; label?: string }>
+
 /** The value `state` in the map `daemon`. */
 export interface DaemonPulse {
   name: string
+  member_id: string
   /** Rooms that this machine waits to be admitted to. */
   joining: string[]
   /** Rises whenever the inbox or a resident agent may have changed. */

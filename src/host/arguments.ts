@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { RoomdError } from '../base/errors.ts'
 import { isRounded, markRounded, NOT_EXACT } from '../base/json-numbers.ts'
+import { BadArguments, faultOf } from './faults.ts'
 
 type Schema = z.core.JSONSchema.JSONSchema
 
@@ -39,7 +39,9 @@ function fromText(text: string, schema: Schema): unknown {
 function asMeant(given: unknown, schema: Schema, place: string[]): unknown {
   const value = typeof given === 'string' ? fromText(given, schema) : given
   if (typeof value === 'number' && typesOf(schema).length > 0 && isRounded(value))
-    throw new RoomdError('invalid_input', `${place.join('.')}: ${NOT_EXACT}.`)
+    throw new BadArguments('invalid_input', `${place.join('.')}: ${NOT_EXACT}.`, [
+      { argument: place[0] ?? '', problem: 'has too many digits' },
+    ])
   if (schema.type === 'array') {
     // A list that was cut short or misquoted is not one item.
     if (typeof value === 'string' && /^\s*\[\s*["'{]/.test(value)) return value
@@ -88,8 +90,9 @@ export function parseArguments(name: string, input: z.ZodObject, given: unknown)
   if (parsed.success) return parsed.data
   const { issues } = input.safeParse(meant, { reportInput: true }).error as z.ZodError
   const problems = issues.slice(0, 5).map(issue => describe(issue, input))
-  throw new RoomdError(
+  throw new BadArguments(
     issues.every(isTooLarge) ? 'too_large' : 'invalid_input',
     `${name}: ${problems.join('; ')}. Correct that and call again.`,
+    issues.slice(0, 5).map(faultOf),
   )
 }

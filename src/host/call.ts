@@ -4,6 +4,7 @@ import { SECOND } from '../base/clock.ts'
 import { RoomdError } from '../base/errors.ts'
 import type { RoomId } from '../base/ids.ts'
 import { until, type Wait } from '../base/signal.ts'
+import { forAgent, forPerson, type Words } from '../base/wording.ts'
 import { localName } from '../identity/identity.ts'
 import type { Entry } from '../log/entry.ts'
 import { isAuthorityKind } from '../log/run.ts'
@@ -195,6 +196,11 @@ export class Call {
     const room = this.room(name)
     if (administers(room.me?.role)) return room
     throw new RoomdError('owner_only', `Only ${administratorsOf(room)} can do that. Ask them.`)
+  }
+
+  /** For a text in a result: its wording for whoever calls. */
+  say(said: Words): string {
+    return this.caller.via === 'dashboard' ? forPerson(said) : forAgent(said)
   }
 
   /** As `Room.write`, under the caller's name. It gives the plan's entries. */

@@ -26,6 +26,8 @@ export interface Delivery {
   room: RoomId | null
   /** For a kind that a feature renders: references into the room, so that what is purged or voided is not kept here. */
   data: object
+  /** The text in `data`, as it is worded for a person. */
+  plain?: string
 }
 
 export interface Item extends Delivery {

@@ -1,3 +1,4 @@
+import { forAgent, forPerson, type Words } from '../base/wording.ts'
 import { authors } from '../room/author.ts'
 import type { Room } from '../room/room.ts'
 import type { Host } from './host.ts'
@@ -13,12 +14,14 @@ export function audienceOf({ identity }: Host, room: Room): Set<string> {
 
 export interface Notice {
   about: string
-  text: string
+  text: Words
   [field: string]: unknown
 }
 
 /** Each id is told once. */
 export function tell(host: Host, room: Room, id: string, notice: Notice): void {
   const delivery = { id: `${notice.about}:${id}`, kind: 'notice', room: room.charter.private ? null : room.id }
-  for (const agent of audienceOf(host, room)) host.inbox.deliver(agent, { ...delivery, data: notice })
+  const [data, plain] = [{ ...notice, text: forAgent(notice.text) }, forPerson(notice.text)]
+  for (const agent of audienceOf(host, room))
+    host.inbox.deliver(agent, { ...delivery, data, ...(agent === host.identity.name && { plain }) })
 }

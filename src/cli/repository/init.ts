@@ -1,4 +1,4 @@
-import { RoomdError } from '../../base/errors.ts'
+import { RoomdError, wantsConfirming } from '../../base/errors.ts'
 import type { Context, Outcome } from '../context.ts'
 import { checkoutHere, repositoryName } from './clone.ts'
 import { afterTie, askLeave, mayAsk } from './tying.ts'
@@ -18,7 +18,7 @@ async function callAsking(context: Context, args: object): Promise<Outcome> {
   try {
     return await context.call('clone_init', args)
   } catch (error) {
-    if (!(error instanceof RoomdError) || !['confirmation_required', 'topic_lockout'].includes(error.code)) throw error
+    if (!(error instanceof RoomdError) || !wantsConfirming(error.code)) throw error
     await askLeave(error.message)
     return callAsking(context, { ...args, ...(error.details?.plan ? { ask: false } : { confirm: true }) })
   }

@@ -4,18 +4,25 @@ import { Alarm } from '../../base/clock.ts'
 import { editionOf } from '../../features/dashboard/addresses.ts'
 import { readMarks, unreadIn } from '../../features/dashboard/visits.ts'
 import type { Host } from '../../host/host.ts'
+import { personLabel, withLabel } from '../../host/names.ts'
 import type { Room } from '../../room/room.ts'
-import type { DaemonPulse, RoomPulse } from '../contract.ts'
+import type { DaemonPulse, People, RoomPulse } from '../contract.ts'
 import type { Connection } from './connection.ts'
 import { serveWatcher } from './watching.ts'
 
 /** However busy a room is, the page hears of it this often. */
 const GATHER_MS = 80
 
+const peopleOf = (room: Room): People =>
+  Object.fromEntries(Array.from(room.roster.names(), ([id, name]) => [id, withLabel(name, personLabel(room, id))]))
+
 /** Keeps one page's list of rooms current, and tells it when to read a room again. */
 export function servePulse(host: Host, connection: Connection): void {
   const doc = new Y.Doc()
   const rooms = doc.getMap<RoomPulse>('rooms')
+  const people = doc.getMap<People>('people')
+  /** A roster makes a new map of members whenever a name may have changed. */
+  const named = new WeakSet<object>()
   const stirred = new Set<Room>(host.memberRooms())
   let revision = 0
 
@@ -36,8 +43,15 @@ export function servePulse(host: Host, connection: Connection): void {
       for (const id of rooms.keys()) if (!mine.some(room => room.id === id)) rooms.delete(id)
       for (const room of mine) if (stirred.has(room) || !rooms.has(room.id)) rooms.set(room.id, summary(room))
       stirred.clear()
+      for (const id of people.keys()) if (!rooms.has(id)) people.delete(id)
+      for (const room of mine) {
+        if (!named.has(room.roster.members) || !people.has(room.id)) people.set(room.id, peopleOf(room))
+        named.add(room.roster.members)
+      }
       const joining = host.rooms.all().flatMap(room => (host.rooms.listing(room).stage === 'joining' ? room.id : []))
-      doc.getMap<DaemonPulse>('daemon').set('state', { name: host.identity.name, joining, revision })
+      doc
+        .getMap<DaemonPulse>('daemon')
+        .set('state', { name: host.identity.name, member_id: host.identity.person, joining, revision })
     })
 
   const alarm = new Alarm(host.env.clock, () => connection.guard(publish))

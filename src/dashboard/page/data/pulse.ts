@@ -1,6 +1,6 @@
 import { WebsocketProvider } from 'y-websocket'
 import * as Y from 'yjs'
-import { type DaemonPulse, PULSE, type RoomPulse } from '../../contract.ts'
+import { type DaemonPulse, type People, PULSE, type RoomPulse } from '../../contract.ts'
 import { call, Failure, signIn, token } from './api.ts'
 import { Store } from './store.ts'
 
@@ -18,9 +18,13 @@ export const pulse = new Store<Pulse>({
   connection: 0,
   rooms: [],
   name: '',
+  member_id: '',
   joining: [],
   revision: 0,
 })
+
+/** By room. It changes seldom, so every name on the page can follow it. */
+export const people = new Store<Record<string, People>>({})
 
 export const providerFor = (name: string, doc: Y.Doc): WebsocketProvider =>
   new WebsocketProvider(`ws://${location.host}/yjs`, name, doc, { protocols: [token()], disableBc: true })
@@ -30,6 +34,7 @@ function follow(): Promise<void> {
   const doc = new Y.Doc()
   const provider = providerFor(PULSE, doc)
   const connection = pulse.value.connection + 1
+  doc.getMap('people').observe(({ target }) => people.set(target.toJSON()))
   doc.on('update', () => {
     const rooms = [...doc.getMap<RoomPulse>('rooms').values()].sort((a, b) => a.founded - b.founded)
     pulse.set({ ...(doc.getMap('daemon').get('state') as DaemonPulse), rooms, connection, status: 'live' })

@@ -32,7 +32,7 @@ const mentionedIn = (text: string, others: readonly Author[]): Author[] =>
         const named = others.filter(one => starts(nameOf(one)))
         return named.filter(one => named.every(other => nameOf(other).length <= nameOf(one).length))
       }
-      const labelled = by(shownName)
+      const labelled = by(({ name, label }) => label ?? name)
       return labelled.length > 0 ? labelled : by(({ name }) => name)
     })
 

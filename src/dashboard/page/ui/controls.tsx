@@ -43,9 +43,16 @@ export const Skip = ({ to, onSkip }: { to: string; onSkip(): void }): JSX.Elemen
   </button>
 )
 
-export const Field = ({ label, hint, children }: { label: string; hint?: string } & Children): JSX.Element => (
+interface FieldProps extends Children {
+  label: string
+  hint?: string
+  /** The operation's argument that it fills, where that is not its control's name. An error about it then names the label. */
+  argument?: string
+}
+
+export const Field = ({ label, hint, argument, children }: FieldProps): JSX.Element => (
   // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
-  <label class="field">
+  <label class="field" data-argument={argument}>
     <span>{label}</span>
     {children}
     {hint && <small>{hint}</small>}

@@ -1,5 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import type { Fault } from '../../../base/errors.ts'
+import { Failure } from '../data/api.ts'
 import { Store, useStore } from '../data/store.ts'
 import { Notice } from './parts.tsx'
 
@@ -37,6 +39,18 @@ function answersOf(form: HTMLFormElement): Answers {
   }
 }
 
+/** Says what was refused in the form's own labels, and takes the person to the first such field. */
+function explain(error: unknown, form: HTMLFormElement): string {
+  const faults = ((error instanceof Failure && error.details?.faults) || []) as Fault[]
+  const fields = faults.map(({ argument }) => {
+    const name = CSS.escape(argument)
+    return form.querySelector<HTMLLabelElement>(`.field[data-argument="${name}"], .field:has([name="${name}"])`)
+  })
+  if (faults.length === 0 || fields.includes(null)) return (error as Error).message
+  fields[0]?.control?.focus()
+  return faults.map(({ problem }, index) => `${fields[index]?.firstElementChild?.textContent} ${problem}.`).join(' ')
+}
+
 function Dialog({ question }: { question: Asked }): JSX.Element {
   const { title, body, action, danger, submit, settle } = question
   const dialog = useRef<HTMLDialogElement>(null)
@@ -48,7 +62,7 @@ function Dialog({ question }: { question: Asked }): JSX.Element {
       if ((await submit?.(answersOf(form))) === false) setState({})
       else dialog.current?.close('done')
     } catch (error) {
-      setState({ error: (error as Error).message })
+      setState({ error: explain(error, form) })
     }
   }
   const closed = (): void => {

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact'
-import { call, Failure, type Input } from '../data/api.ts'
+import { wantsConfirming } from '../../../base/errors.ts'
+import { call, Failure, type Input, type Offered, type Result } from '../data/api.ts'
 import { ask } from './dialog.tsx'
 import { Facts } from './facts.tsx'
-import { spaced, textOf } from './words.ts'
+import { showRemarks } from './remarks.tsx'
+import { capitalized, type Named, shownName, spaced, textOf } from './words.ts'
 
 const MOST_LISTED = 8
 
@@ -10,7 +12,9 @@ function itemText(item: unknown): string {
   if (typeof item === 'boolean') return item ? 'yes' : 'no'
   if (typeof item !== 'object' || item === null) return textOf(item)
   const { name, device, summary, entity_path } = item as Record<string, unknown>
-  return [name ?? summary ?? entity_path ?? textOf(item), device && `on ${device}`].filter(Boolean).join(' ')
+  return [(name && shownName(item as Named)) ?? summary ?? entity_path ?? textOf(item), device && `on ${device}`]
+    .filter(Boolean)
+    .join(' ')
 }
 
 const isWorthShowing = ([name, value]: [string, unknown]): boolean =>
@@ -22,7 +26,7 @@ function Impact({ failure: { message, details = {} } }: { failure: Failure }): J
     .map(([name, value]) => {
       const all = [value].flat()
       const more = all.length > MOST_LISTED ? ', and more' : ''
-      return [spaced(name), all.slice(0, MOST_LISTED).map(itemText).join(', ') + more]
+      return [capitalized(spaced(name)), all.slice(0, MOST_LISTED).map(itemText).join(', ') + more]
     })
   return (
     <>
@@ -33,21 +37,34 @@ function Impact({ failure: { message, details = {} } }: { failure: Failure }): J
 }
 
 /** Tries something. If the daemon wants it confirmed, shows the impact that it gave. Undefined if the person declines. */
-export async function confirming<Result>(
+export async function confirming<Done>(
   action: string,
-  attempt: (confirmed: { confirm?: true }) => Promise<Result>,
-): Promise<Result | undefined> {
+  attempt: (confirmed: { confirm?: true }) => Promise<Done>,
+): Promise<Done | undefined> {
   try {
     return await attempt({})
   } catch (error) {
-    if (!(error instanceof Failure) || error.code !== 'confirmation_required') throw error
-    let result: Result | undefined
+    if (!(error instanceof Failure) || !wantsConfirming(error.code)) throw error
+    let result: Done | undefined
     const submit = async (): Promise<void> => {
       result = await attempt({ confirm: true })
     }
     await ask({ title: `${action}?`, body: <Impact failure={error} />, action, danger: true, submit })
     return result
   }
+}
+
+/** Makes a change: has it confirmed if the daemon wants that, and then shows what the result has to say. */
+export async function perform<Name extends Offered, Given extends Input<Name>>(
+  action: string,
+  name: Name,
+  input: Given,
+): Promise<Result<Name, Given> | undefined> {
+  const result = await confirming(action, confirmed =>
+    call<Name, Given>(name, { ...(input as object), ...confirmed } as Given),
+  )
+  if (result) showRemarks(action, result)
+  return result
 }
 
 /** One action of `room_manage`. Give the `impact` of one that the daemon does at once, so that it too is shown first. */
@@ -58,7 +75,7 @@ export async function manage(
   done?: (result: Record<string, unknown>) => void,
 ): Promise<boolean> {
   async function run(): Promise<boolean> {
-    const result = await confirming(action, confirmed => call('room_manage', { ...input, ...confirmed }))
+    const result = await perform(action, 'room_manage', input)
     if (result) done?.(result)
     return result !== undefined
   }

@@ -1,8 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact'
+import { people } from '../data/pulse.ts'
 import type { Query } from '../data/query.ts'
 import { Store, useStore } from '../data/store.ts'
 import { Icon, type IconName } from './icon.tsx'
-import { fromNow, type Named, shownName, spaced } from './words.ts'
+import { fromNow, type Named, nameParts, spaced } from './words.ts'
 
 export interface Children {
   children?: ComponentChildren
@@ -43,7 +44,21 @@ export const Avatar = ({
 )
 
 /** Set apart, so that a right-to-left name cannot reorder the words around it. */
-export const Name = ({ of }: { of: Named }): JSX.Element => <bdi class="name">{shownName(of)}</bdi>
+export function Name({ of, room_id }: { of: Named; room_id?: string | null }): JSX.Element {
+  useStore(people)
+  const { name, whose } = nameParts(of, room_id)
+  return (
+    <>
+      <bdi class="name">{name}</bdi>
+      {whose && (
+        <span class="whose">
+          {' '}
+          (<bdi>{whose}</bdi>)
+        </span>
+      )}
+    </>
+  )
+}
 
 export type Tone = 'plain' | 'good' | 'busy' | 'warn' | 'bad'
 

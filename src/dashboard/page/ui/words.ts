@@ -1,3 +1,6 @@
+import { people, pulse } from '../data/pulse.ts'
+import { route } from '../data/route.ts'
+
 const relative = new Intl.RelativeTimeFormat('en', { style: 'short', numeric: 'auto' })
 const UNITS = [
   ['day', 86_400_000],
@@ -22,11 +25,44 @@ export interface Named {
   name: string
   /** Where the name could be another's. */
   label?: string
+  participant_id?: string
+  member_id?: string | null
 }
 
-export const shownName = ({ name, label }: Named): string => label ?? name
+/** An agent's label that names its machine: PERSON/AGENT@DEVICE, where any part may be in quotes. */
+const ON_DEVICE = /^(?:"(?:[^"\\]|\\.)*"|[^"@])*@(.+)$/
 
-export const namesOf = (people: readonly Named[]): string => people.map(shownName).join(', ')
+/** Brackets in a name that its bearer chose must not pass for the ones that say whose an agent is. */
+const bare = (name: string): string =>
+  /[()]/.test(name.normalize('NFKC')) && !name.startsWith('"') ? JSON.stringify(name) : name
+
+/** A name, and for an agent whose it is. The room is the open one unless it is given. */
+export function nameParts(
+  { name, label, participant_id, member_id }: Named,
+  room_id: string | null = route.value[1] ?? null,
+): { name: string; whose?: string } {
+  const person = participant_id && member_id && room_id ? people.value[room_id]?.[member_id] : undefined
+  if (!person) return { name: label ?? name }
+  if (person.name === name) return { name: bare(label ?? name) }
+  const device = ON_DEVICE.exec(label ?? '')?.[1]
+  const whose = member_id === pulse.value.member_id ? 'yours' : `${bare(person.label ?? person.name)}’s`
+  return {
+    name: /\p{Bidi_Control}/u.test(name) ? (label ?? name) : name,
+    whose: device ? `${whose}, on ${device}` : whose,
+  }
+}
+
+/** Such as "Codex (Bob’s)". It is for showing, and addresses nobody. */
+export function nameIn(room_id: string | null | undefined, named: Named): string {
+  const { name, whose } = nameParts(named, room_id)
+  return whose ? `${name} (${whose})` : name
+}
+
+export const shownName = (named: Named): string => nameIn(undefined, named)
+
+export const namesOf = (all: readonly Named[]): string => all.map(shownName).join(', ')
+
+export const capitalized = (text: string): string => text.replace(/^./, letter => letter.toUpperCase())
 
 export const textOf = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''))
 
