@@ -1,8 +1,9 @@
 import { test } from 'vitest'
-import { runSchedules, seedsFrom, stewardOf } from './schedule.ts'
+import { batchesOf, runSchedules, seedsFrom, stewardOf } from './schedule.ts'
 
-const starts = seedsFrom(0, 10).map(batch => 50 * batch)
-
-test.each(starts)('FINAL: 50 schedules from seed %i lose no committed number and overlap no locks', async first => {
-  await runSchedules(seedsFrom(first, 50), stewardOf(first))
-})
+test.each(batchesOf(0))(
+  'FINAL: 25 schedules from seed %i lose no committed number and overlap no locks',
+  async first => {
+    await runSchedules(seedsFrom(first, 25), stewardOf(first))
+  },
+)

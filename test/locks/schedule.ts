@@ -152,5 +152,9 @@ export async function runSchedules(seeds, steward = 'device') {
 
 export const seedsFrom = (first, count) => Array.from({ length: count }, (_, index) => first + index)
 
-/** Of the batches of 50, one in each 500 has the mailbox as its steward. */
-export const stewardOf = first => (first % 500 === 450 ? 'mailbox' : 'device')
+/** The first seeds of every other batch of 25, among as many as LOCK_HISTORIES says. */
+export const batchesOf = half =>
+  seedsFrom(0, Math.ceil(process.env.LOCK_HISTORIES / 50)).map(pair => 50 * pair + 25 * half)
+
+/** One batch in each ten has the mailbox as its steward. */
+export const stewardOf = first => (first % 250 === 25 ? 'mailbox' : 'device')

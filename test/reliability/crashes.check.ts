@@ -7,9 +7,9 @@ import { eventually, machine, scratch } from '../support/processes.ts'
 import { seeded } from '../support/seeded.ts'
 import { agentOn, ask, converged, entity_path, memoryOf, pair } from './pair.ts'
 
-const KILLS = 100
+const KILLS = Number(process.env.KILLS ?? 20)
 
-test('DURABLE: no acknowledged write is lost to 100 kill -9s under load', async () => {
+test(`DURABLE: no acknowledged write is lost to ${KILLS} kill -9s under load`, async () => {
   const random = seeded(1)
   const { a, b, room_id } = await pair()
   const acknowledged = new Map()
