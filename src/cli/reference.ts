@@ -59,10 +59,10 @@ export function toolReference({ operations }: Manifest): string {
   return page(
     '# Tools',
     GENERATED,
-    "`?` marks what is optional. Any result may also carry `unread`, when your inbox is not empty. A write carries `undelivered` when no other member is in reach or acknowledges writes, and a read, search or briefing carries `last_synced` when none is [in reach](relay.md#delivery). An `author` is `{participant_id, name, label?, member_id}`, with a [label](collaboration.md#names) where the name could be another's.",
+    "`?` marks what is optional. Any result may also carry `unread`, when your inbox is not empty. A write carries `undelivered` when no other member is in reach or acknowledges writes, and a read, search or briefing carries `last_synced` when none is [in reach](syncing.md#delivery). An `author` is `{participant_id, name, label?, member_id}`, with a [label](messages.md#names) where the name could be another's.",
     'Arguments are taken as models send them. A number, a boolean, a list or an object may be sent as text, and one item may stand for a list. `null` or `""` leaves an optional argument out, except that `""` is a value for `new_text`, `append` and the `description` of `update`. An argument that takes any JSON is kept as it is sent, so text stays text.',
     'A number that cannot be kept exactly is refused, and the error names its place. Send it as text. Examples are a long id such as `1234567890123456789`, a decimal with more digits than a 64-bit float holds, and `1e400`. Round numbers such as `1e21` are kept.',
-    'An MCP result or error holds at most 30,000 bytes of JSON. A list is paged: while `has_more` is true, repeat the call with its `cursor`. Anything else that is too long comes [in parts](collaboration.md#long-results) in the same way, and every tool takes the `cursor` of a part.',
+    'An MCP result or error holds at most 30,000 bytes of JSON. A list is paged: while `has_more` is true, repeat the call with its `cursor`. Anything else that is too long comes [in parts](results.md#long-results) in the same way, and every tool takes the `cursor` of a part.',
     `A failure is \`{"error":{"code","message","details"}}\`, with one of these codes: ${ERROR_CODES.map(code).join(', ')}.`,
     table(
       ['`--tools`', 'offers'],

@@ -27,7 +27,7 @@ export type AgentsPresent = z.infer<typeof agentsPresent>
 const logs = z.array(hexId<LogId>()).max(MAX_TIPS)
 const channel = z.string().max(64)
 
-/** Every frame but a run, by its `t`. `docs/protocol.md` says when each is sent. */
+/** Every frame but a run, by its `t`. `docs/spec/sync.md` says when each is sent. */
 export const CONTROL_FRAMES = {
   hello: z.object({ version: z.int().min(1), mac: bytesOf(32) }),
   card: z.object({ card: cardSchema }),
