@@ -9,7 +9,7 @@ import type { Room } from '../room/room.ts'
 import { type Flow, isOpen, nounOf } from './flow.ts'
 import { isLocal } from './parties.ts'
 import type { Shape } from './rules.ts'
-import { type Brief, briefOutput, showBrief } from './shown.ts'
+import { type Brief, briefOutput, nameList, showBrief } from './shown.ts'
 import type { Case } from './step-tables.ts'
 
 /** The open workflows that this daemon's agents are party to, then the others, each newest first. */
@@ -79,7 +79,7 @@ export const defineList = <Name extends string, S extends Shape>(
             brief.disputed ? `${brief.status} (disputed)` : brief.status,
             shownName(brief.author),
             localTime(brief.at),
-            brief.waiting_for.map(({ name }) => name).join(', '),
+            nameList(brief.waiting_for),
             brief.summary,
           ]),
           `No ${nounOf(flow)}s.`,

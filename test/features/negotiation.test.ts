@@ -30,6 +30,22 @@ async function opened(options = {}) {
 }
 
 describe('negotiation', () => {
+  test('no term counts as agreed while only one proposal is backed, by some', async () => {
+    const { a, b, c, act, propose, status } = await opened()
+    await propose(a, { retries: 5, jitter: true })
+    await act(b, 'reject')
+    await act(c, 'accept')
+    expect((await status(b)).analysis).toMatchObject({
+      summary: 'Nothing is agreed. One proposal is backed, and 1 participant backs none.',
+      agreed: [],
+    })
+    for (const one of [a, b, c]) await act(one, 'reject')
+    expect((await status(b)).analysis).toMatchObject({
+      summary: 'Nothing is agreed. No proposal is backed.',
+      agreed: [],
+    })
+  })
+
   test('rounds lead to a consensus, which is filed as memory with its backing', async () => {
     const { room_id, members, owner, a, b, c, ids, act, propose, status } = await opened()
     expect(await status(owner)).toMatchObject({ status: 'open', round: 0, max_rounds: 10, analysis: null })

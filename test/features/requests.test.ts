@@ -187,7 +187,9 @@ describe('requests', () => {
     const { asker, worker, respond, report } = await requested()
     await respond(worker, 'accepted')
     expect(await report(asker, 'cancelled', 'Not needed')).toMatchObject({ status: 'cancelled' })
-    expect(await itemsOf(worker, 'collab_result')).toMatchObject([{ status: 'cancelled', summary: 'Not needed' }])
+    expect(await itemsOf(worker, 'collab_result')).toMatchObject([
+      { status: 'cancelled', summary: 'Not needed', author: { name: 'asker' } },
+    ])
     await refusal(report(worker, 'completed'), 'invalid_state')
   })
 

@@ -52,9 +52,18 @@ export function showResponse(room: Room, { outcome, tally }: Case<Request>): (Sa
   return { decision: 'declined', ...showSaid(room, outcome, outcome.body.result) }
 }
 
-export function showResult(room: Room, { outcome }: Case<Request>): (Said & { status: string }) | null {
+const reasonFor = ({ body }: Step<Request['move']>): string => body.summary || 'The requester cancelled it.'
+
+export const showCancel = (room: Room, { tally: { cancel } }: Case<Request>): Said | undefined =>
+  cancel && showSaid(room, cancel, { summary: reasonFor(cancel) })
+
+export function showResult(room: Room, found: Case<Request>): (Said & { status: string }) | null {
+  const { outcome } = found
   if (!outcome || outcome.body.result.status === 'declined') return null
-  return { status: outcome.body.result.status, ...showSaid(room, outcome, outcome.body.result) }
+  const { result, abandoned } = outcome.body
+  // The target's daemon signs the outcome of a cancellation, but the reason is the requester's.
+  const cancel = result.status === 'cancelled' && !abandoned ? showCancel(room, found) : undefined
+  return { status: result.status, ...(cancel ?? showSaid(room, outcome, result)) }
 }
 
 function offers(room: Room, found: Case<Request>): Offer[] {
@@ -98,8 +107,7 @@ export const requests: Flow<Request> = {
     for (const one of ids) ids.add(cases.get(room.state, one)?.opening.body.replaces ?? one)
     return [...ids].slice(1)
   },
-  due: (_host, _room, { tally: { cancel } }) =>
-    cancel && { status: 'cancelled', reason: cancel.body.summary || 'The requester cancelled it.' },
+  due: (_host, _room, { tally: { cancel } }) => cancel && { status: 'cancelled', reason: reasonFor(cancel) },
 }
 
 /** Every request under an id. A request's own `id` names it even where one requester used an id twice. */

@@ -11,6 +11,7 @@ import {
   requests,
   STATUSES,
   saidOutput,
+  showCancel,
   showRequest,
   showResponse,
   showResult,
@@ -41,6 +42,8 @@ export const collabStatus = defineTool({
     requester: authorOutput,
     target: authorOutput,
     cancel_requested: z.boolean(),
+    /** The requester's words, unless they are the result. */
+    cancel: saidOutput.optional(),
     request: saidOutput,
     response: saidOutput.extend({ decision: z.string() }).nullable(),
     result: saidOutput.extend({ status: z.string() }).nullable(),
@@ -65,19 +68,21 @@ export const collabStatus = defineTool({
       requester: showAuthor(room, found.tally.requester),
       target: showAuthor(room, workerOf(room, found)),
       cancel_requested: found.tally.cancel !== undefined,
+      ...(statusOf(found) !== 'cancelled' && { cancel: showCancel(room, found) }),
       request: showRequest(room, found),
       response: showResponse(room, found),
       result: showResult(room, found),
       ...showDecision(requests, room, found),
     }
   },
-  show({ request_id, status, target, cancel_requested, request, response, result, ...decision }) {
+  show({ request_id, status, target, cancel_requested, cancel, request, response, result, ...decision }) {
     const asked = cancel_requested && !result ? ', and the requester has asked to cancel' : ''
     return paragraphs(
       fields({ request: request_id, status: status + asked, target: shownName(target) }),
       saidText('asked', request),
       response && saidText(response.decision, response),
-      result && saidText(`reported ${result.status}`, result),
+      cancel && saidText('asked to cancel it', cancel),
+      result && saidText(result.status === 'cancelled' ? 'cancelled it' : `reported ${result.status}`, result),
       decisionText({ ...decision, reason: null }),
     )
   },

@@ -28,12 +28,27 @@ export function showQuestion(room: Room, found: Case<Consultation>): z.infer<typ
   return first ? { text: textOf(first), author: showAuthor(room, first.author), queued: queued.length } : null
 }
 
+export const groundsOutput = {
+  recommendations: z.array(z.string()).optional(),
+  evidence: z.array(z.string()).optional(),
+}
+export type Grounds = z.infer<z.ZodObject<typeof groundsOutput>>
+
+/** What a position or a synthesis gives besides its text. */
+export function showGrounds(step: Contribution): Grounds {
+  const { recommendations = [], evidence = [] } = (step.void ? {} : step.body) as Grounds
+  return {
+    ...(recommendations.length > 0 && { recommendations: [...recommendations] }),
+    ...(evidence.length > 0 && { evidence: [...evidence] }),
+  }
+}
+
 export const artifactOutput = z.object({
   synthesis: z.string(),
   synthesised: z.boolean(),
   recommendations: z.array(z.string()),
   evidence: z.array(z.string()),
-  dissent: z.array(authorOutput.extend({ position: z.string() })),
+  dissent: z.array(authorOutput.extend({ position: z.string(), ...groundsOutput })),
   no_answer: z.array(authorOutput.extend({ reason: z.enum(['declined', 'silent']) })),
   provenance: z.object({
     room_id: z.string(),
@@ -69,7 +84,11 @@ export function showArtifact(room: Room, found: Case<Consultation>): z.infer<typ
     evidence: gathered('evidence'),
     dissent: positions
       .filter(({ author, body }) => body.dissent || synthesis?.body.dissenters.includes(author))
-      .map(position => ({ ...showAuthor(room, position.author), position: textOf(position) })),
+      .map(position => ({
+        ...showAuthor(room, position.author),
+        position: textOf(position),
+        ...showGrounds(position),
+      })),
     no_answer: tally.participants
       .filter(id => !tally.positions.has(id))
       .map(id => ({ ...showAuthor(room, id), reason: tally.declined.has(id) ? 'declined' : 'silent' })),

@@ -4,7 +4,7 @@ import { jsonBytes } from '../../base/json-size.ts'
 import type { Call } from '../../host/call.ts'
 import { take } from '../../host/paging.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
-import { fields, indent, localTime, oneLine, paragraphs, shownName } from '../../host/text.ts'
+import { fields, indent, lines, localTime, oneLine, paragraphs, shownName } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import { parsed } from '../../workflow/acting.ts'
 import { isOpen, titleOf, WITHDRAWN } from '../../workflow/flow.ts'
@@ -14,15 +14,18 @@ import { awaitedAt, consultations, stageAt } from './flow.ts'
 import { type Consultation, dialogueLimits } from './machine.ts'
 import {
   artifactOutput,
+  type Grounds,
+  groundsOutput,
   questionOutput,
   revisionOf,
   STATES,
   showArtifact,
+  showGrounds,
   showQuestion,
   stateOf,
   textOf,
 } from './shown.ts'
-import { deadlineOf } from './stage.ts'
+import { closingOf, deadlineOf, type Stage } from './stage.ts'
 
 const DEFAULT_EVENTS = 20
 
@@ -34,6 +37,7 @@ const eventOutput = z.object({
   at: z.string(),
   round: z.number().optional(),
   dissent: z.boolean().optional(),
+  ...groundsOutput,
 })
 type ShownEvent = z.infer<typeof eventOutput>
 
@@ -53,6 +57,7 @@ function eventsOf(room: Room, { opening, moves, outcome, tally }: Case<Consultat
       ...event(index + 2, move, body.kind, textOf(move)),
       ...(body.kind === 'position' && tally.dialogue && { round: body.round }),
       ...(body.kind === 'position' && body.dissent && { dissent: true }),
+      ...showGrounds(move),
     })
   }
   if (outcome)
@@ -72,6 +77,9 @@ export const consultationOutput = z.object({
   revision: z.number(),
   deadline_at: z.string(),
   waiting_for: z.array(authorOutput),
+  /** While it is open: what it waits for, and until when. The requester's daemon writes the `outcome`. */
+  stage: z.enum(['positions', 'synthesis', 'outcome']).optional(),
+  stage_ends_at: z.string().optional(),
   progress: z.object({ events: z.array(eventOutput), truncated: z.boolean(), next_revision: z.number() }),
   blocking_question: questionOutput.nullable(),
   final_artifact: artifactOutput.nullable(),
@@ -89,6 +97,11 @@ export interface Viewpoint {
   event_limit?: number
 }
 
+function showStage(found: Case<Consultation>, stage: Stage): Pick<ShownConsultation, 'stage' | 'stage_ends_at'> {
+  if (stage.name === 'ending') return { stage: 'outcome' }
+  return { stage: stage.name, stage_ends_at: isoTime(stage.name === 'positions' ? closingOf(found) : stage.until) }
+}
+
 export function showConsultation(
   call: Call,
   room: Room,
@@ -97,6 +110,7 @@ export function showConsultation(
 ): ShownConsultation {
   const { opening, tally } = found
   const revision = revisionOf(found)
+  const stage = isOpen(found) ? stageAt(room, found, now) : undefined
   const outline = {
     room_id: room.id,
     consultation_id: found.id,
@@ -108,7 +122,8 @@ export function showConsultation(
     state: stateOf(found),
     revision,
     deadline_at: isoTime(deadlineOf(found)),
-    waiting_for: isOpen(found) ? awaitedAt(found, stageAt(room, found, now)).map(id => showAuthor(room, id)) : [],
+    waiting_for: stage ? awaitedAt(found, stage).map(id => showAuthor(room, id)) : [],
+    ...(stage && showStage(found, stage)),
     blocking_question: showQuestion(room, found),
     final_artifact: showArtifact(room, found),
     ...showDecision(consultations, room, found),
@@ -126,16 +141,25 @@ export function showConsultation(
 const list = (heading: string, items: readonly string[]): string | false =>
   items.length > 0 && [heading, ...items.map(item => `  - ${oneLine(item, 1024)}`)].join('\n')
 
+const groundsText = ({ recommendations = [], evidence = [] }: Grounds): string =>
+  lines(list('Recommendations', recommendations), list('Evidence', evidence))
+
+/** Someone's words with their grounds, set in. */
+const saidText = (text: string, grounds: Grounds): string => {
+  const all = lines(text, groundsText(grounds))
+  return all && indent(all)
+}
+
 function artifactText(artifact: z.infer<typeof artifactOutput>): string {
   const { scribe } = artifact.provenance
   return paragraphs(
     `${scribe ? `Synthesis by ${shownName(scribe)}` : 'Positions'}\n${indent(artifact.synthesis)}`,
     list('Recommendations', artifact.recommendations),
     list('Evidence', artifact.evidence),
-    ...artifact.dissent.map(({ name, position }) => `Dissent by ${oneLine(name)}\n${indent(position)}`),
+    ...artifact.dissent.map(one => `Dissent by ${shownName(one)}\n${saidText(one.position, one)}`),
     list(
       'No answer',
-      artifact.no_answer.map(({ name, reason }) => `${name} (${reason})`),
+      artifact.no_answer.map(one => `${shownName(one)} (${one.reason})`),
     ),
   )
 }
@@ -153,8 +177,8 @@ export function consultationText(shown: ShownConsultation): string {
     }),
     progress.events
       .filter(({ kind }) => kind !== 'started')
-      .map(({ revision, at, author, kind, text }) =>
-        [`${revision}  ${localTime(at)}  ${shownName(author)}  ${kind}`, ...(text ? [indent(text)] : [])].join('\n'),
+      .map(({ revision, at, author, kind, text, ...grounds }) =>
+        lines(`${revision}  ${localTime(at)}  ${shownName(author)}  ${kind}`, saidText(text, grounds)),
       )
       .join('\n'),
     progress.truncated && `There is more: add --after-revision ${progress.next_revision}`,

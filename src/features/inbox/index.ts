@@ -1,11 +1,10 @@
 import { z } from 'zod'
 import { defineFeature } from '../../host/feature.ts'
 import { waitSeconds } from '../../host/fields.ts'
-import type { ShownItem } from '../../host/inbox.ts'
 import { defineTool } from '../../host/operation.ts'
 import { badCursor, numericCursor, pageInput, pageOutput, take } from '../../host/paging.ts'
-import { authorOutput } from '../../host/participants.ts'
-import { fields, indent, localTime, paragraphs, shortId, shownName, showValue } from '../../host/text.ts'
+import { paragraphs } from '../../host/text.ts'
+import { itemText } from './text.ts'
 
 const itemOutput = z.looseObject({
   kind: z.string(),
@@ -13,23 +12,6 @@ const itemOutput = z.looseObject({
   cursor: z.string(),
   at: z.string(),
 })
-
-function byName(_field: string, value: unknown): unknown {
-  const named = authorOutput.safeParse(value).data
-  return named ? shownName(named) : value
-}
-
-function itemText({ kind, room_id, at, cursor, author, text, addressed_to: _ids, ...rest }: ShownItem): string {
-  const from = authorOutput.safeParse(author).data
-  const heading = `${localTime(at)}  ${kind}${from ? ` from ${shownName(from)}` : ''}${room_id ? ` in room ${shortId(room_id)}` : ''}`
-  const details = Object.entries(rest)
-    .filter(([, value]) => !['', '[]', '{}'].includes(showValue(value)))
-    .map(([field, value]) => [field, value && JSON.parse(JSON.stringify(value, byName))])
-  return [
-    heading,
-    ...[text, fields(Object.fromEntries(details))].flatMap(part => (part ? indent(String(part)) : [])),
-  ].join('\n')
-}
 
 const inboxTool = defineTool({
   name: 'inbox',

@@ -13,7 +13,7 @@ import { mailboxOf, waitFor } from '../mailbox/index.ts'
 import { worktreesBeside } from './folders.ts'
 import { globOf, globsMeet, pathGlob } from './glob.ts'
 import { nameOf, resourcesOf, spaceOf } from './resource.ts'
-import { describeLock, lockOutput, type ShownLock, showBoard } from './shown.ts'
+import { describeLock, lockOutput, type ShownLock, showBoard, showUncommitted } from './shown.ts'
 import { namesMailbox } from './terms.ts'
 
 const CATCH_UP_WITHIN = 2 * SECOND
@@ -128,13 +128,18 @@ export const lockList = defineLocal({
   description: "A room's locks, pending claims and waiters.",
   effect: 'read',
   input: z.object({ room_id: roomId, ...pageInput }),
-  output: z.object({ locks: z.array(lockOutput), ...pageOutput }),
+  output: z.object({
+    locks: z.array(lockOutput),
+    /** Released by their holders, and not yet committed by the steward. */
+    uncommitted: z.array(lockOutput),
+    ...pageOutput,
+  }),
   cli: { commands: ['lock list'], summary: 'Show the locks, claims and waiters', examples: ['lock list'] },
   async run(call, { room_id, ...page }) {
     const room = call.room(room_id)
     await catchUp(call, room)
     const { items, ...rest } = pageOf(call, showBoard(call.host, room), page)
-    return { locks: items, ...rest }
+    return { locks: items, uncommitted: showUncommitted(call.host, room), ...rest }
   },
   show: result =>
     paragraphs(
@@ -149,6 +154,9 @@ export const lockList = defineLocal({
           reason,
         ]),
         'Nothing is locked.',
+      ),
+      ...result.uncommitted.map(
+        ({ holder, resource }) => `${shownName(holder)} has released ${oneLine(resource)}. That is not committed yet.`,
       ),
       moreHint(result),
     ),

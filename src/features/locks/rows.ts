@@ -46,8 +46,8 @@ export interface Lease {
 export const OUTCOMES = ['committed', 'lapsed', 'broken', 'superseded'] as const
 export type Outcome = (typeof OUTCOMES)[number]
 
-/** Why a daemon released a lock for an agent that is gone. */
-export const GONE = ['taken_over', 'dropped'] as const
+/** Why a daemon released a lock for its agent: the agent is gone, or its task was assigned to another. */
+export const GONE = ['taken_over', 'dropped', 'handed_over'] as const
 export type Gone = (typeof GONE)[number]
 
 export interface Lock {

@@ -3,6 +3,7 @@ import { isClosed } from '../../authority/charter.ts'
 import { isoTime, LAST_MOMENT } from '../../base/clock.ts'
 import { compareText, type DeviceId } from '../../base/ids.ts'
 import type { Host } from '../../host/host.ts'
+import { DEFAULT_LIMIT } from '../../host/paging.ts'
 import { authorOutput, participantOf, runsHere, showAuthor } from '../../host/participants.ts'
 import { oneLine, shownName } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -86,6 +87,13 @@ export function showBoard(host: Host, room: Room): ShownLock[] {
     ...liveClaims(host, room).map(claim => showClaim(room, claim)),
   ]
 }
+
+/** The locks whose release the steward has yet to hear of, or to answer. */
+export const showUncommitted = (host: Host, room: Room): ShownLock[] =>
+  (isClosed(room.charter) ? [] : boardOf(room.state).unclosed)
+    .filter(({ release, broken }) => release && !broken)
+    .slice(0, DEFAULT_LIMIT)
+    .map(lock => showLock(host, room, lock))
 
 const VERBS = { held: 'holds', pending: 'has a pending claim on', waiting: 'is queueing for' } as const
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
 import type { EntryId } from '../../base/ids.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { plural, sentences } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import { WITHDRAWN } from '../../workflow/flow.ts'
 import type { Case } from '../../workflow/step-tables.ts'
@@ -99,7 +100,15 @@ export function showAnalysis(
   })
   const table = tableOf(then).map(one => ({ proposal_id: proposalIdOf(one.ref.id), proposal: wordsOf(one) }))
   const backed = table.filter(({ proposal_id }) => positions.some(({ backs }) => backs === proposal_id))
-  return { round, positions, ...compare(backed.length > 0 ? backed : table) }
+  const idle = positions.filter(({ backs }) => !backs).length
+  const rest = idle > 0 && `${plural(idle, 'participant backs', 'participants back')} none.`
+  if (backed.length > 1 || idle === 0) {
+    const comparison = compare(backed)
+    return { round, positions, ...comparison, summary: sentences(comparison.summary, rest) }
+  }
+  // A proposal agrees with itself in every term, which says nothing of the participants.
+  const summary = backed.length > 0 ? `One proposal is backed, and ${rest}` : 'No proposal is backed.'
+  return { round, positions, summary: `Nothing is agreed. ${summary}`, agreed: [], differing: [] }
 }
 
 export const consensusOutput = z.object({

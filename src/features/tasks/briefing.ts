@@ -6,6 +6,7 @@ import { nameOf } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import { isLeftTo, type Lock } from '../locks/index.ts'
+import { assigneeOf } from './assigning.ts'
 import { tasksWith } from './choosing.ts'
 import { type Task, taskOf } from './rows.ts'
 import { labelOf, latestNotes, obstaclesTo, resultOf } from './shown.ts'
@@ -33,7 +34,10 @@ export function* leftLines(call: Call, room: Room): Generator<string> {
 export function* boardLines(_call: Call, room: Room): Generator<string> {
   const some = (status: 'ready' | 'claimed' | 'failed' | 'blocked'): Task[] =>
     Array.from(firstOf(withStatus(room.state, status), MOST_EACH), ([, id]) => taskOf(room.state, id) as Task)
-  for (const task of some('ready')) yield `Ready: ${labelOf(task)}${lastWord(room, task)}`
+  for (const task of some('ready')) {
+    const assignee = assigneeOf(room, task)
+    yield `Ready${assignee ? ` for ${nameOf(room, assignee)}` : ''}: ${labelOf(task)}${lastWord(room, task)}`
+  }
   for (const task of some('claimed'))
     yield `Claimed by ${nameOf(room, lockOn(room, task).holder)}: ${labelOf(task)}${lastWord(room, task)}`
   for (const task of some('failed')) yield `Failed: ${labelOf(task)}${said(resultOf(room, task)?.note)}`

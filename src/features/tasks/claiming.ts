@@ -3,7 +3,7 @@ import { DAY, SECOND } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { Call } from '../../host/call.ts'
 import { clientsOf } from '../../host/clients.ts'
-import { nameOf } from '../../host/participants.ts'
+import { nameOf, showAuthor } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
 import {
   assertRoomForOneMore,
@@ -17,11 +17,12 @@ import {
   ownLock,
   positionOf,
 } from '../locks/index.ts'
+import { mayClaim } from './assigning.ts'
 import { coverOf, nextTask } from './choosing.ts'
 import { TASKS } from './editing.ts'
-import { about, noteKind } from './kinds.ts'
+import { about, editKind, noteKind } from './kinds.ts'
 import { type Task, taskOf } from './rows.ts'
-import { labelOf, obstaclesTo } from './shown.ts'
+import { endedError, labelOf, obstaclesTo } from './shown.ts'
 import { findTask, hasEnded, locksOnTasks, statusOf, statusUnclaimed } from './status.ts'
 import { upkeepOf } from './upkeep.ts'
 
@@ -32,16 +33,18 @@ const LOOK_EVERY_SECONDS = 2
 
 export type Claimed = LockResult & { id: string; repeated: boolean }
 
-export const endedError = (task: Task, status: string): RoomdError =>
-  new RoomdError('invalid_state', `Task ${labelOf(task)} has ended (${status}). If there is more to do, reopen it.`, {
-    status,
-  })
-
 export function blockedError(room: Room, task: Task, next: string): RoomdError {
   const obstacles = obstaclesTo(room, task)
   const message = `Task ${labelOf(task)} is blocked: ${obstacles.blocked_by}. ${next}`
   return new RoomdError('invalid_state', message, { status: 'blocked', ...obstacles })
 }
+
+const assignedError = (room: Room, task: Task): RoomdError =>
+  new RoomdError(
+    'invalid_state',
+    `Task ${labelOf(task)} is assigned to ${nameOf(room, task.assignee)}. To take it anyway, change its assignee first.`,
+    { assignee: showAuthor(room, task.assignee) },
+  )
 
 /** Nothing renews the claim of an agent that is not connected, so that one is long. */
 const leaseFor = ({ host, agent, confinedTo }: Call): number =>
@@ -65,10 +68,11 @@ async function tryFor(call: Call, room: Room, task: Task, seconds: number): Prom
     // The grant brought all that earlier holders wrote, and whatever else the steward had.
     const [now, status] = [taskOf(room.state, id), statusUnclaimed(room.state, id)]
     const goesOn = status === 'ready' || (status === 'blocked' && left)
-    if (!now || !goesOn || !isDeepStrictEqual(now.files, result.lock.files ?? [])) {
+    if (!now || !goesOn || !mayClaim(call, room, now) || !isDeepStrictEqual(now.files, result.lock.files ?? [])) {
       await call.write(room, giveBack(result.lock))
       return undefined
     }
+    if (now.assignee) await call.write(room, editKind.draft({ assignee: '' }, about(now)), TASKS)
     if (left) {
       const note = {
         event: 'taken_over' as const,
@@ -95,6 +99,7 @@ export async function claimNamed(call: Call, room: Room, id: string, seconds: nu
     await call.wait(() => statusOf(room.state, id) !== 'blocked', [room.changed], left())
     const [task, status] = [findTask(room.state, id), statusOf(room.state, id)]
     if (hasEnded(status)) throw endedError(task, status)
+    if (!mayClaim(call, room, task)) throw assignedError(room, task)
     try {
       if (status === 'blocked') throw blockedError(room, task, 'Your inbox will say when it is ready.')
       const claimed = await tryFor(call, room, task, left())

@@ -8,11 +8,13 @@ import { hashText } from '../../identity/crypto.ts'
 import type { Draft } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
-import { nameOf, readResource } from '../locks/index.ts'
+import { findWriter } from '../../workflow/parties.ts'
+import { describeLock, type Lock, nameOf, readResource, showLock } from '../locks/index.ts'
+import { ANYONE, mayOverrule } from './assigning.ts'
 import { about, createKind, editKind, noteKind } from './kinds.ts'
 import { conflictsOf, FIELDS, type Fields, TASK_ID, type Task, taskCount, taskOf } from './rows.ts'
 import { cycleThrough } from './shelves.ts'
-import { latestNotes } from './shown.ts'
+import { endedError, latestNotes } from './shown.ts'
 import { findTask, hasEnded, locksOnTasks, lookUpTask, statusOf } from './status.ts'
 
 export const MAX_TASKS = 100_000
@@ -29,6 +31,11 @@ export interface Done {
   /** It had been done before, and nothing was written. */
   repeated?: boolean
   warning?: string
+}
+
+export function heldByOther({ host }: Call, room: Room, lock: Lock, next: string): RoomdError {
+  const shown = showLock(host, room, lock)
+  return new RoomdError('lock_busy', `Nothing was written: ${describeLock(shown)}. ${next}`, shown)
 }
 
 export const idFor = (...parts: unknown[]): string =>
@@ -58,13 +65,21 @@ export function assertNoCycle(state: State, id: string, needs: readonly string[]
   )
 }
 
-/** Each list in its one spelling. */
-function readFields(state: State, id: string | undefined, given: Partial<Fields>): Partial<Fields> {
+function readAssignee(call: Call, room: Room, given: string | undefined): string | undefined {
+  if (given === undefined || given === ANYONE) return given
+  // A person joins with their first write, so may not be a participant yet.
+  return [call.author.id, call.agent].includes(given) ? call.author.id : findWriter(call, room, given).id
+}
+
+/** Each list in its one spelling, and the assignee by its id. */
+function readFields(call: Call, room: Room, id: string | undefined, given: Partial<Fields>): Partial<Fields> {
+  const { state } = room
   // A finding's files may name lines. As a glob, such a name would lock nothing.
   const files = given.files?.map(typed => nameOf(readResource(`file:${typed.replace(/^file:|:\d+(-\d+)?$/g, '')}`)))
   const needs = given.depends_on?.map(need => (need === id ? id : readNeed(state, need)))
   if (id !== undefined && needs) assertNoCycle(state, id, needs)
-  return { ...given, files: files && [...new Set(files)], depends_on: needs && [...new Set(needs)] }
+  const assignee = readAssignee(call, room, given.assignee)
+  return { ...given, files: files && [...new Set(files)], depends_on: needs && [...new Set(needs)], assignee }
 }
 
 const changesTo = (task: Task, fields: Partial<Fields>): (keyof Fields)[] =>
@@ -72,9 +87,9 @@ const changesTo = (task: Task, fields: Partial<Fields>): (keyof Fields)[] =>
 
 /** The same task from the same person has the same id, until it has ended. */
 function madeUpId({ author, host }: Call, { state }: Room, fields: Partial<Fields>): string {
-  const { title, description = '', depends_on = [], files = [], priority = 0 } = fields
+  const { title, description = '', depends_on = [], files = [], priority = 0, assignee = ANYONE } = fields
   for (let time = 0; ; time++) {
-    const id = idFor(author.person, title, description, depends_on, files, priority, time)
+    const id = idFor(author.person, title, description, depends_on, files, priority, assignee, time)
     const earlier = taskOf(state, id)
     if (!earlier || !hasEnded(statusOf(state, id))) return id
     if (Math.abs(host.env.clock.now() - earlier.created.at) < REPEATED_WITHIN) return id
@@ -97,10 +112,10 @@ export function create(
     )
   }
   const plan = (): Done & { drafts: Draft[] } => {
-    const fields = readFields(room.state, chosen, given)
+    const fields = readFields(call, room, chosen, given)
     const id = chosen ?? madeUpId(call, room, fields)
     const earlier = taskOf(room.state, id)
-    if (earlier && chosen !== undefined && changesTo(earlier, fields).length > 0) {
+    if (earlier && chosen !== undefined && changesTo(earlier, fields).some(field => field !== 'assignee')) {
       throw new RoomdError(
         'idempotency_conflict',
         `Task ${id} exists, with other content. Choose another task_id, or change it with action "update".`,
@@ -126,13 +141,21 @@ export function noteDrafts({ author }: Call, room: Room, task: Task, text: strin
   return !text || (last && last.text === text) ? [] : [noteKind.draft({ text }, about(task))]
 }
 
+function assertAssignable(call: Call, room: Room, task: Task): void {
+  const status = statusOf(room.state, task.id)
+  if (hasEnded(status)) throw endedError(task, status)
+  const lock = locksOnTasks(room.state).get(task.id)
+  if (lock && !mayOverrule(call, room, task, lock))
+    throw heldByOther(call, room, lock, "Only the task's creator, the room's owner or an admin can reassign it now.")
+}
+
 export function update(call: Call, room: Room, id: string, given: Partial<Fields>, note?: string): Promise<Done> {
   if (!note && FIELDS.every(field => given[field] === undefined))
     throw new RoomdError('invalid_input', `Give a note, or one of ${FIELDS.join(', ')}.`)
   const plan = (): Done & { drafts: Draft[] } => {
     const { state } = room
     const task = findTask(state, id)
-    const fields = readFields(state, id, given)
+    const fields = readFields(call, room, id, given)
     // Giving a field the value that it shows settles a conflict.
     const settled = conflictsOf(task).flatMap(({ field }) => (fields[field] === undefined ? [] : field))
     const changed = [...changesTo(task, fields), ...settled]
@@ -141,6 +164,7 @@ export function update(call: Call, room: Room, id: string, given: Partial<Fields
     const edits = changed.length > 0 ? [editKind.draft(body, about(task, cites))] : []
     const drafts = [...edits, ...noteDrafts(call, room, task, note)]
     const lock = locksOnTasks(state).get(id)
+    if (changed.includes('assignee') && fields.assignee !== ANYONE) assertAssignable(call, room, task)
     const unlocked = lock && fields.files?.some(pattern => !lock.files?.includes(pattern))
     const warning = unlocked
       ? 'The claim keeps the files that it was made with. Its holder can lock the new ones with lock_acquire.'

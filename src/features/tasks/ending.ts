@@ -1,13 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
-import { administers } from '../../authority/acts.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { Call } from '../../host/call.ts'
 import type { Draft } from '../../log/entry.ts'
-import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import { checkAttachments } from '../attachments/index.ts'
 import {
-  describeLock,
   isLeftTo,
   isUnwanted,
   type Lock,
@@ -15,15 +12,15 @@ import {
   lockIdOf,
   positionOf,
   releaseFor,
-  showLock,
   verdictOn,
   withdrawKind,
 } from '../locks/index.ts'
-import { blockedError, claimNamed, endedError } from './claiming.ts'
-import { type Done, noteDrafts, REPEATED_WITHIN, TASKS } from './editing.ts'
+import { mayOverrule } from './assigning.ts'
+import { blockedError, claimNamed } from './claiming.ts'
+import { type Done, heldByOther, noteDrafts, REPEATED_WITHIN, TASKS } from './editing.ts'
 import { about, endKind, noteKind, reopenKind } from './kinds.ts'
 import { type End, endsOf, type Task } from './rows.ts'
-import { labelOf } from './shown.ts'
+import { endedError, labelOf } from './shown.ts'
 import { findTask, hasEnded, locksOnTasks, pendingClaims, resourceOf, statusOf } from './status.ts'
 
 export type Report = Pick<End, 'note' | 'details' | 'attachments'>
@@ -41,11 +38,6 @@ function stakeIn({ author }: Call, room: Room, { id }: Task): { lock?: Lock; giv
   ]
   const held = statusOf(room.state, id) === 'claimed' ? locksOnTasks(room.state).get(id) : undefined
   return { lock, giveUp, rival: held?.holder === author.id ? undefined : held }
-}
-
-function heldByOther({ host }: Call, room: Room, lock: Lock, next: string): RoomdError {
-  const shown = showLock(host, room, lock)
-  return new RoomdError('lock_busy', `Nothing was written: ${describeLock(shown)}. ${next}`, shown)
 }
 
 /** A gone agent's task is the caller's to end, as it is the caller's to take. */
@@ -146,8 +138,7 @@ export function cancel(call: Call, room: Room, id: string, note?: string): Promi
         status: now,
       })
     const { giveUp, rival } = stakeIn(call, room, task)
-    const isOurs = (participant: string): boolean => authors.get(room.state, participant)?.person === call.author.person
-    if (rival && !isOurs(task.created.author) && !isOurs(rival.holder) && !administers(room.me?.role))
+    if (rival && !mayOverrule(call, room, task, rival))
       throw heldByOther(call, room, rival, "Only the task's creator, the room's owner or an admin can cancel it now.")
     const end = endKind.draft({ status: 'cancelled', note }, about(task))
     // Within one round a result outranks a cancellation.

@@ -10,8 +10,10 @@ import type { State } from '../../state/state.ts'
 import { ordinal } from '../../store/store.ts'
 import {
   ENDINGS,
+  editRows,
   endRows,
   FIELDS,
+  type Field,
   type Fields,
   HANDINGS,
   MAX_LISTED,
@@ -51,6 +53,7 @@ const fields = z
     depends_on: z.array(z.string().regex(TASK_ID)).max(MAX_LISTED),
     files: z.array(z.string().min(1).max(MAX_PATTERN)).max(MAX_LISTED),
     priority,
+    assignee: z.string().max(64),
   })
   .partial()
 
@@ -120,12 +123,20 @@ function fileValues(state: State, { id, body, step, cited, signed }: Filing<Part
   }
 }
 
+function fileEdit(state: State, { id, step, signed }: Filing<unknown>, body: Partial<Fields>): Field[] {
+  const { title, priority, assignee } = body
+  const changed = FIELDS.filter(field => body[field] !== undefined)
+  editRows.of(id).set(state, rankOf(step), { ...signed, changed, title, priority, assignee })
+  return changed
+}
+
 const unsaid = (body: Partial<Fields>): Partial<Fields> => ({
   title: body.title && ERASED,
   description: body.description && ERASED,
   depends_on: body.depends_on,
   files: body.files && [],
   priority: body.priority,
+  assignee: body.assignee,
 })
 
 /** Two that give one id make one task, whose fields merge. */
@@ -139,13 +150,15 @@ export const createKind = taskKind(
     if (!created) taskCount.add(state, '', 1)
     if (!created || (signed.at - created.at || compareText(signed.ref.id, created.ref.id)) < 0) row.created = signed
     fileValues(state, filing)
+    if (body.assignee) fileEdit(state, filing, { assignee: body.assignee })
     return ['task_created', { title: body.title }]
   },
 )
 
 export const editKind = taskKind<Partial<Fields>>('task.edit', fields, unsaid, (state, filing) => {
   fileValues(state, filing)
-  return ['task_updated', { changed: FIELDS.filter(field => filing.body[field] !== undefined) }]
+  if (filing.body.assignee === '') return ['task_taken_up', {}]
+  return ['task_updated', { changed: fileEdit(state, filing, filing.body) }]
 })
 
 const excerpt = (note: string | undefined): { note?: string } => (note ? { note: oneLine(note, 120) } : {})

@@ -4,6 +4,7 @@ import { oneLine } from '../../host/text.ts'
 import type { Ref } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 import { isUnwanted, type Lock, lockIdOf, lockRows, nameOf as nameOfResource, spaceOf } from '../locks/index.ts'
+import { assignmentOf } from './assigning.ts'
 import { endsOf, type Task, taskOf } from './rows.ts'
 import { labelOf, latestNotes, resultOf, showNote, showResult } from './shown.ts'
 import { hasEnded, locksOnTasks, statusOf } from './status.ts'
@@ -12,7 +13,7 @@ import { DOUBTS } from './text.ts'
 /** What an inbox item of the kind `task` keeps. Its text is made when it is read. */
 export type TaskNotice = { id: string } & (
   | { event: 'ready' }
-  | { event: 'ended'; entry: string }
+  | { event: 'ended' | 'assigned'; entry: string }
   | { event: 'dropped'; lock: Ref }
 )
 
@@ -42,7 +43,8 @@ export function tellDrop(host: Host, room: Room, lock: Lock): void {
   const task = spaceOf(lock.resource) === 'task' ? taskOf(room.state, nameOfResource(lock.resource)) : undefined
   if (!task || hasEnded(statusOf(room.state, task.id)) || !wasDropped(room, task.id, lock)) return
   // A holder knows of its own release, and the locks tell it of a lapse.
-  const creator = task.created.author === lock.holder ? [] : [task.created.author]
+  const creator =
+    task.created.author === lock.holder || lock.release?.gone === 'handed_over' ? [] : [task.created.author]
   const to = lock.release?.gone ? [lock.holder, ...creator] : creator
   notify(host, room, to, lock.ref.id, { event: 'dropped', id: task.id, lock: lock.ref })
 }
@@ -66,6 +68,8 @@ function showEnd(room: Room, task: Task, entry: string): object | undefined {
 function showDrop(room: Room, task: Task, ref: Ref): object | undefined {
   const lock = lockRows.get(room.state, ref)
   if (!lock || !wasDropped(room, task.id, lock)) return undefined
+  if (lock.release?.gone === 'handed_over')
+    return { event: 'reassigned', text: `Task ${labelOf(task)} was assigned to another agent. Stop work on it.` }
   const byHand = lock.release && !lock.broken && (lock.close?.outcome ?? 'committed') === 'committed'
   const how = lock.release?.gone ? 'is gone, and has left' : byHand ? 'released' : 'lost its claim on'
   const notes = latestNotes(room, task.id, 2)
@@ -73,6 +77,14 @@ function showDrop(room: Room, task: Task, ref: Ref): object | undefined {
     .map(note => showNote(room, note))
   const text = `${nameOf(room, lock.holder)} ${how} task ${labelOf(task)}, which is not finished.`
   return { event: 'dropped', author: showAuthor(room, lock.holder), text, notes }
+}
+
+function showAssignment(room: Room, task: Task, entry: string): object | undefined {
+  const [assignment, status] = [assignmentOf(room, task), statusOf(room.state, task.id)]
+  if (assignment?.ref.id !== entry || hasEnded(status)) return undefined
+  const next = status === 'ready' ? 'Claim it with task_write.' : 'Your inbox will say when you can claim it.'
+  const text = `${nameOf(room, assignment.author)} assigned task ${labelOf(task)} to you. ${next}`
+  return { event: 'assigned', author: showAuthor(room, assignment.author), text }
 }
 
 /** Undefined once it no longer applies. */
@@ -83,6 +95,7 @@ export function showNotice(_host: Host, room: Room, notice: TaskNotice): object 
   const ready = { event: 'ready', text: `Task ${labelOf(task)} is ready. Claim it with task_write.` }
   let shown: object | undefined = status === 'ready' ? ready : undefined
   if (notice.event === 'ended') shown = showEnd(room, task, notice.entry)
+  if (notice.event === 'assigned') shown = showAssignment(room, task, notice.entry)
   if (notice.event === 'dropped') shown = showDrop(room, task, notice.lock)
   return shown && { task_id: task.id, title: task.title, status, ...shown }
 }

@@ -15,8 +15,10 @@ export interface Fields {
   depends_on: string[]
   files: string[]
   priority: number
+  /** The participant that the next claim is kept for. That claim empties it. */
+  assignee: string
 }
-export const FIELDS = ['title', 'description', 'depends_on', 'files', 'priority'] as const
+export const FIELDS = ['title', 'description', 'depends_on', 'files', 'priority', 'assignee'] as const
 export type Field = (typeof FIELDS)[number]
 
 /** Where something was first written, if that was in the room which this one succeeds. */
@@ -50,11 +52,16 @@ export interface Value extends Signed {
   value: Fields[Field]
 }
 
-export const HANDINGS = ['released', 'taken_over', 'dropped'] as const
+/** An edit as a task's history tells it, with the new values that are short. */
+export interface Edit extends Signed, Partial<Pick<Fields, 'title' | 'priority' | 'assignee'>> {
+  changed: Field[]
+}
+
+export const HANDINGS = ['released', 'taken_over', 'dropped', 'handed_over'] as const
 
 export interface Note extends Signed, Position {
   text?: string
-  /** The holder gave the task up, or it was taken from a gone holder, or returned to the pool for one. */
+  /** The holder gave the task up, or its daemon did: to another window, to the board, or to a new assignee. */
   event?: (typeof HANDINGS)[number] | 'reopened'
 }
 
@@ -94,6 +101,7 @@ export const taskCount = new Counter('task-count')
 export const stepRows = new Table<Step>('task-steps', { local: true })
 export const valueRows = new Table<Value>('task-values')
 export const noteRows = new Table<Note>('task-notes')
+export const editRows = new Table<Edit>('task-edits')
 export const endRows = new Table<End>('task-ends')
 
 export interface Task extends Fields, TaskRow {
@@ -145,6 +153,8 @@ function readTask(state: State, id: string): Task | undefined {
     title: of('title')[0] ?? '',
     description: of('description')[0] ?? '',
     priority: of('priority')[0] ?? 0,
+    // A claim that takes up one assignment does not undo another that it had not seen.
+    assignee: of('assignee').find(Boolean) ?? '',
     depends_on: joined(of('depends_on')),
     files: joined(of('files')),
   }
@@ -152,7 +162,7 @@ function readTask(state: State, id: string): Task | undefined {
 
 /** The values that lost to an edit which had not seen them. */
 export const conflictsOf = (task: Task): Value[] =>
-  task.values.filter(({ field, value }) => !Array.isArray(value) && value !== task[field])
+  task.values.filter(({ field, value }) => field !== 'assignee' && !Array.isArray(value) && value !== task[field])
 
 /** Oldest first. */
 export const endsOf = (state: State, id: string): End[] => endRows.of(id).rows(state)

@@ -1,3 +1,4 @@
+import { LAST_MOMENT } from '../../base/clock.ts'
 import { ERASED } from '../../room/kind.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
@@ -11,9 +12,10 @@ export type Shelf = 'open' | 'waiting' | Ending
 
 interface Place {
   shelf: Shelf
-  /** Higher priority first, and then older. */
+  /** Higher priority first, and then older. Of those that have ended, the latest first. */
   order: string
   needs: string[]
+  assignee?: string
 }
 
 /**
@@ -23,6 +25,8 @@ interface Place {
 const places = new Table<Place>('task-places', { kept: true })
 const shelves = new Table<string>('task-shelves', { kept: true })
 const dependants = new Table<string>('task-dependants', { kept: true })
+/** By assignee and then `order`, until the task ends. */
+const assigned = new Table<string>('task-assigned', { kept: true })
 
 export const placeOf = remembered(places, (state, id) => places.get(state, id))
 
@@ -30,14 +34,22 @@ export const placeOf = remembered(places, (state, id) => places.get(state, id))
 export const onShelf = (state: State, shelf: Shelf, after?: string): Iterable<[string, string]> =>
   shelves.of(shelf).entries(state, { after })
 
+/** The ids of the tasks that name this assignee, or with none any. Each one's best comes first. */
+export function* assignedTo(state: State, assignee = ''): Generator<string> {
+  for (const [, id] of assigned.entries(state, { prefix: assignee })) yield id
+}
+
+export const dependantsOf = (state: State, id: string): Iterable<string> => dependants.of(id).keys(state, {})
+
 export const idsFrom = (state: State, which: { prefix?: string; after?: string }): Iterable<string> =>
   places.keys(state, which)
 
-function placeFor(state: State, { id, title, priority, created, turn, depends_on: needs }: Task): Place {
+function placeFor(state: State, { id, title, priority, created, turn, depends_on: needs, assignee }: Task): Place {
+  if (turn && turn.status !== 'open')
+    return { shelf: turn.status, order: ordinal(Math.max(0, LAST_MOMENT - turn.at)) + id, needs }
   const order = ordinal(MAX_PRIORITY - priority) + ordinal(created.at) + ordinal(created.ref.seq) + id
-  if (turn && turn.status !== 'open') return { shelf: turn.status, order, needs }
   const waits = title === ERASED || needs.some(need => placeOf(state, need)?.shelf !== 'done')
-  return { shelf: waits ? 'waiting' : 'open', order, needs }
+  return { shelf: waits ? 'waiting' : 'open', order, needs, ...(assignee && { assignee }) }
 }
 
 export function reshelve(state: State, id: string): void {
@@ -47,6 +59,8 @@ export function reshelve(state: State, id: string): void {
   places.set(state, id, now)
   if (before) shelves.of(before.shelf).set(state, before.order, undefined)
   if (now) shelves.of(now.shelf).set(state, now.order, id)
+  if (before?.assignee) assigned.set(state, before.assignee + before.order, undefined)
+  if (now?.assignee) assigned.set(state, now.assignee + now.order, id)
   const [had, has] = [before?.needs ?? [], now?.needs ?? []]
   for (const need of had) if (!has.includes(need)) dependants.of(need).set(state, id, undefined)
   for (const need of has) if (!had.includes(need)) dependants.of(need).set(state, id, id)

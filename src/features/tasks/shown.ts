@@ -1,31 +1,33 @@
 import { z } from 'zod'
 import { isoTime, LAST_MOMENT } from '../../base/clock.ts'
+import { RoomdError } from '../../base/errors.ts'
 import { firstOf } from '../../base/iterables.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
 import { ERASED } from '../../room/kind.ts'
 import type { Room } from '../../room/room.ts'
+import { assigneeOf } from './assigning.ts'
 import { conflictsOf, ENDINGS, type End, endsOf, type Note, noteRows, type Signed, type Task, taskOf } from './rows.ts'
 import { cycleThrough } from './shelves.ts'
 import { claimBehind, hasEnded, locksOnTasks, pendingClaims, STATUSES, type Status, statusOf } from './status.ts'
 
 /** A list gives the start of each text and the latest few notes. One task is given whole. */
 const BRIEF = { notes: 2, chars: 300 }
-const WHOLE = { notes: 100, chars: Infinity }
+export const WHOLE = { notes: 100, chars: Infinity }
 type Extent = typeof BRIEF
 const MOST_RIVALS = 8
 const MOST_NAMED = 3
 /** For a cycle, in a list. */
 const MOST_SEARCHED = 256
 
-const signedOutput = z.object({
+export const signedOutput = z.object({
   author: authorOutput,
   at: z.string(),
   origin: z.object({ room_id: z.string(), by: z.string(), at: z.string() }).optional(),
 })
 const position = { branch: z.string().optional(), commit: z.string().optional() }
 const noteOutput = signedOutput.extend({ text: z.string().optional(), event: z.string().optional(), ...position })
-const resultOutput = signedOutput.extend({
+export const resultOutput = signedOutput.extend({
   status: z.enum(ENDINGS),
   note: z.string().optional(),
   details: z.record(z.string(), z.unknown()).optional(),
@@ -44,6 +46,7 @@ export const taskOutput = z.object({
   depends_on: z.array(z.string()),
   files: z.array(z.string()),
   holder: authorOutput.nullable(),
+  assignee: authorOutput.optional().describe('Only this agent may claim it next.'),
   pending: z.array(authorOutput).optional().describe('Agents that claimed it while the steward was out of reach.'),
   created: signedOutput,
   notes: z.array(noteOutput).describe('The latest, oldest first.'),
@@ -59,12 +62,12 @@ export const taskOutput = z.object({
 })
 export type ShownTask = z.infer<typeof taskOutput>
 
-const showTime = (at: number): string => isoTime(Math.min(at, LAST_MOMENT))
+export const showTime = (at: number): string => isoTime(Math.min(at, LAST_MOMENT))
 
 const clip = (text: string | undefined, { chars }: Extent): string | undefined =>
   text && text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text || undefined
 
-const showSigned = (room: Room, { author, at, origin }: Signed): z.infer<typeof signedOutput> => ({
+export const showSigned = (room: Room, { author, at, origin }: Signed): z.infer<typeof signedOutput> => ({
   author: showAuthor(room, author),
   at: showTime(at),
   ...(origin && { origin: { room_id: origin.room, by: origin.by, at: showTime(origin.at) } }),
@@ -102,6 +105,11 @@ export const resultOf = ({ state }: Room, { id, turn }: Task): End | undefined =
 export const labelOf = ({ id, title }: Pick<Task, 'id' | 'title'>): string =>
   `${id} ${JSON.stringify(oneLine(title, 120))}`
 
+export const endedError = (task: Task, status: string): RoomdError =>
+  new RoomdError('invalid_state', `Task ${labelOf(task)} has ended (${status}). If there is more to do, reopen it.`, {
+    status,
+  })
+
 function obstacleText(room: Room, id: string): string {
   const need = taskOf(room.state, id)
   if (!need) return `${id} is not in this room`
@@ -135,6 +143,7 @@ function show(room: Room, task: Task, extent: Extent): ShownTask {
   const { id, title, priority, depends_on, files } = task
   const status = statusOf(state, id) as Status
   const holder = status === 'claimed' && locksOnTasks(state).get(id)?.holder
+  const assignee = hasEnded(status) ? undefined : assigneeOf(room, task)
   const notes = task.entries > 1 ? latestNotes(room, id, extent.notes + 1) : []
   const result = resultOf(room, task)
   const others = task.turn ? endsOf(state, id).filter(({ ref }) => ref.id !== result?.ref.id) : []
@@ -148,6 +157,7 @@ function show(room: Room, task: Task, extent: Extent): ShownTask {
     depends_on: [...depends_on],
     files: [...files],
     holder: holder ? showAuthor(room, holder) : null,
+    assignee: assignee === undefined ? undefined : showAuthor(room, assignee),
     pending: unlessEmpty(
       hasEnded(status) ? [] : pendingClaims(state, id).map(({ author }) => showAuthor(room, author)),
     ),

@@ -33,6 +33,7 @@ export function taskText(task: ShownTask): string {
       status: task.status,
       priority: task.priority || null,
       holder: task.holder && shownName(task.holder),
+      'assigned to': task.assignee && shownName(task.assignee),
       pending: task.pending?.map(author => shownName(author)).join(', '),
       files: task.files.join(', ') || null,
       'depends on': task.depends_on.join(', ') || null,
@@ -57,6 +58,7 @@ function lineOf({
   title,
   priority,
   holder,
+  assignee,
   pending,
   result,
   other_results,
@@ -64,6 +66,7 @@ function lineOf({
 }: ShownTask): string {
   const remarks = [
     holder && shownName(holder),
+    assignee && `for ${shownName(assignee)}`,
     pending && `pending: ${pending.map(author => shownName(author)).join(', ')}`,
     priority !== 0 && `priority ${priority}`,
     cycle && 'in a cycle',

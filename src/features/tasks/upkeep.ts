@@ -8,6 +8,7 @@ import { type Again, RoomTask } from '../../host/room-task.ts'
 import type { Draft } from '../../log/entry.ts'
 import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
+import { isLocal } from '../../workflow/parties.ts'
 import {
   folderOfLock,
   holdupOf,
@@ -18,9 +19,11 @@ import {
   releaseFor,
   renewFor,
 } from '../locks/index.ts'
+import { assignmentOf, isMeantFor } from './assigning.ts'
 import { TASKS } from './editing.ts'
 import { about, noteKind } from './kinds.ts'
-import { taskCount, taskOf } from './rows.ts'
+import { notify } from './notices.ts'
+import { type Task, taskCount, taskOf } from './rows.ts'
 import { locksOnTasks, statusOf } from './status.ts'
 import { Waiters } from './waiters.ts'
 
@@ -28,6 +31,7 @@ import { Waiters } from './waiters.ts'
 const RENEW_AFTER = 1 / 3
 const RETRY_AFTER = 1 / 10
 const GRACE = 1 / 3
+const ASSIGNEE_WAITS = 365 * DAY
 
 /** Looks after this machine's claims between its agents' calls, and tells the agents that wait for a task. */
 export class Upkeep {
@@ -65,8 +69,18 @@ export class Upkeep {
   }
 
   /** The agent is told when the task is ready, or with no id when any is. */
-  noteWaiter(room: Room, participant: string, id?: string): void {
-    this.#waiters.add(room, { participant, id, until: this.host.env.clock.now() + DAY })
+  noteWaiter(room: Room, participant: string, id?: string, span: number = DAY): void {
+    this.#waiters.add(room, { participant, id, until: this.host.env.clock.now() + span })
+  }
+
+  /** Tells an agent of this machine that an entry has assigned it a task, and again when it can claim that. */
+  tellAssignee(room: Room, id: string, entry: string): void {
+    const task = taskOf(room.state, id)
+    const assignment = task && assignmentOf(room, task)
+    if (!task || assignment?.ref.id !== entry || !isLocal(this.host, room, task.assignee)) return
+    if (assignment.author !== task.assignee)
+      notify(this.host, room, [task.assignee], entry, { event: 'assigned', id, entry })
+    if (statusOf(room.state, id) !== 'ready') this.noteWaiter(room, task.assignee, id, ASSIGNEE_WAITS)
   }
 
   /** It no longer waits for any task, nor for this one. */
@@ -100,18 +114,21 @@ export class Upkeep {
     if (statusOf(room.state, id) !== 'claimed')
       return void (await room.write(() => (isCurrent() ? releaseFor(room, lock) : []), TASKS))
     const agent = authors.get(room.state, holder)?.agent ?? ''
-    const goneAt = (): number | undefined => clientsOf(host).goneAt(room, holder, lease.asked)
-    const dropAt = (goneAt() ?? Infinity) + host.settings.claim_seconds * SECOND * GRACE
-    if (dropAt <= now) {
+    const letGo = async (event: 'dropped' | 'handed_over', isDue: (task: Task) => boolean): Promise<undefined> => {
       const position = await positionOf(folderOfLock(room, lock))
       const plan = (): Draft[] => {
         const task = taskOf(room.state, id)
-        if (!task || !isCurrent() || goneAt() === undefined) return []
-        const note = noteKind.draft({ event: 'dropped', ...position }, { ...about(task), agent })
-        return [note, releaseFor(room, lock, { gone: 'dropped' })]
+        if (!task || !isCurrent() || !isDue(task)) return []
+        const note = noteKind.draft({ event, ...position }, { ...about(task), agent })
+        return [note, releaseFor(room, lock, { gone: event })]
       }
       return void (await room.write(plan, TASKS))
     }
+    const isReassigned = (task: Task): boolean => !isMeantFor(room, task, holder)
+    if (isReassigned(taskOf(room.state, id) as Task)) return letGo('handed_over', isReassigned)
+    const goneAt = (): number | undefined => clientsOf(host).goneAt(room, holder, lease.asked)
+    const dropAt = (goneAt() ?? Infinity) + host.settings.claim_seconds * SECOND * GRACE
+    if (dropAt <= now) return letGo('dropped', () => goneAt() !== undefined)
     if (Number.isFinite(dropAt) || host.agents.wakeOf(agent) === 'none') return { after: dropAt - now }
     const due = Math.max(lease.asked + lease.ttl * RENEW_AFTER, this.#retries.get(room)?.get(lease.ref.id) ?? 0)
     if (now < due) return { after: due - now }

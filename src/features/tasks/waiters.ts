@@ -1,6 +1,6 @@
 import type { Host } from '../../host/host.ts'
 import type { Room } from '../../room/room.ts'
-import type { State } from '../../state/state.ts'
+import { isMeantFor } from './assigning.ts'
 import { isFreeFor, tasksWith } from './choosing.ts'
 import { notify } from './notices.ts'
 import { taskOf } from './rows.ts'
@@ -15,14 +15,16 @@ interface Waiter {
   told?: string
 }
 
-function mayTake(state: State, participant: string, id: string | undefined): boolean {
+function mayTake(room: Room, participant: string, id: string | undefined): boolean {
+  const { state } = room
   const task = id === undefined ? undefined : taskOf(state, id)
-  return task !== undefined && statusOf(state, task.id) === 'ready' && isFreeFor(state, participant, task)
+  if (!task || statusOf(state, task.id) !== 'ready') return false
+  return isMeantFor(room, task, participant) && isFreeFor(state, participant, task)
 }
 
-function offerTo(state: State, { participant, id }: Waiter): string | undefined {
-  if (id !== undefined) return mayTake(state, participant, id) ? id : undefined
-  for (const task of tasksWith(state, 'ready')) if (isFreeFor(state, participant, task)) return task.id
+function offerTo(room: Room, { participant, id }: Waiter): string | undefined {
+  if (id !== undefined) return mayTake(room, participant, id) ? id : undefined
+  for (const task of tasksWith(room.state, 'ready')) if (mayTake(room, participant, task.id)) return task.id
   return undefined
 }
 
@@ -55,8 +57,8 @@ export class Waiters {
     const after = before
       .filter(({ id, until }) => host.env.clock.now() < until && (id === undefined || !hasEnded(statusOf(state, id))))
       .map(waiter => {
-        if (mayTake(state, waiter.participant, waiter.told)) return waiter
-        const told = offerTo(state, waiter)
+        if (mayTake(room, waiter.participant, waiter.told)) return waiter
+        const told = offerTo(room, waiter)
         if (told !== undefined)
           notify(host, room, [waiter.participant], `${told}:${room.size}`, { event: 'ready', id: told })
         return told === waiter.told ? waiter : { ...waiter, told }

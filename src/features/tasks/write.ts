@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
 import type { Call } from '../../host/call.ts'
-import { line, pendingFields, roomId, waitSeconds } from '../../host/fields.ts'
+import { line, participantName, pendingFields, roomId, waitSeconds } from '../../host/fields.ts'
 import { type CliSpec, defineTool } from '../../host/operation.ts'
 import { indent, oneLine, paragraphs } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -32,7 +32,7 @@ const ACTIONS = {
   },
   update: {
     takes: [...FIELDS, 'note'],
-    summary: 'Change a task, or note its progress',
+    summary: 'Change or reassign a task, or note its progress',
     example: '3f9a --note "Strings are done"',
   },
   claim: {
@@ -68,6 +68,7 @@ const input = z.object({
   depends_on: z.array(taskId).max(MAX_LISTED).optional(),
   files: z.array(z.string().min(1).max(MAX_PATTERN)).max(MAX_LISTED).optional().describe('Globs that its claim locks.'),
   priority: priority.optional().describe('Higher first.'),
+  assignee: participantName.optional().describe('Or "anyone".'),
   note: words.optional(),
   details: jsonObject(MAX_TEXT_BYTES).optional(),
   attachments: attachmentIds.optional(),
@@ -114,7 +115,7 @@ async function fetchIfLacking(call: Call, room: Room, { action, task_id, depends
 function whyNone({ state }: Room): string {
   const [first] = (['ready', 'blocked', 'claimed'] as const).filter(status => !withStatus(state, status).next().done)
   const why = {
-    ready: 'Others hold the files of each task that is ready.',
+    ready: 'Each task that is ready is assigned to another, or others hold its files.',
     blocked: 'The tasks that are left are blocked or claimed.',
     claimed: 'The tasks that are left are claimed.',
     none: 'No task is open.',
@@ -144,8 +145,9 @@ async function claim(call: Call, room: Room, given: string | undefined, seconds 
 }
 
 function act(call: Call, room: Room, given: Input): Promise<Done> {
-  const { action, task_id, title, description, depends_on, files, priority, note, details, attachments } = given
-  const fields = { title, description, depends_on, files, priority }
+  const { action, task_id, title, description, depends_on, files, priority, assignee, note, details, attachments } =
+    given
+  const fields = { title, description, depends_on, files, priority, assignee }
   if (action === 'create') return create(call, room, task_id, fields, note)
   if (task_id === undefined)
     throw new RoomdError('invalid_input', `Action "${action}" needs a task_id. task_list shows them.`)

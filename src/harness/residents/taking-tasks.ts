@@ -44,7 +44,9 @@ export function taskToTake(
 }
 
 export const isFit = ({ host }: Call, room: Room, policy: Policy, { created, values }: Task): boolean =>
-  [created, ...values].every(({ author }) => accepts(host, room, policy, author))
+  [created, ...values.filter(({ field, value }) => field !== 'assignee' || value !== '')].every(({ author }) =>
+    accepts(host, room, policy, author),
+  )
 
 /** What a claim handed over, for the prompt. Notes, results and findings may be anybody's words. */
 export function handedTo({ accept_from }: Policy, { task, findings }: Result): object {

@@ -47,7 +47,10 @@ const cancellation = z.object({
 })
 
 export function cancels(shown: ShownItem, { kind, id, sender }: Trigger): boolean {
-  if (kind === 'task') return shown.kind === 'task' && shown.task_id === id && shown.status === 'cancelled'
+  if (kind === 'task')
+    return (
+      shown.kind === 'task' && shown.task_id === id && (shown.status === 'cancelled' || shown.event === 'reassigned')
+    )
   const item = cancellation.safeParse(shown).data
   return kind === 'collab_request' && item?.request_id === id && item.requester.participant_id === sender.participant_id
 }
