@@ -79,7 +79,15 @@ function readFields(call: Call, room: Room, id: string | undefined, given: Parti
   const needs = given.depends_on?.map(need => (need === id ? id : readNeed(state, need)))
   if (id !== undefined && needs) assertNoCycle(state, id, needs)
   const assignee = readAssignee(call, room, given.assignee)
-  return { ...given, files: files && [...new Set(files)], depends_on: needs && [...new Set(needs)], assignee }
+  // An empty argument counts as left out, so a blank one is how a description is cleared.
+  const description = given.description?.trim() === '' ? '' : given.description
+  return {
+    ...given,
+    description,
+    files: files && [...new Set(files)],
+    depends_on: needs && [...new Set(needs)],
+    assignee,
+  }
 }
 
 const changesTo = (task: Task, fields: Partial<Fields>): (keyof Fields)[] =>

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { Manage } from '../manage/manage.tsx'
 import { Notes } from '../notes/notes.tsx'
+import { Tasks } from '../tasks/tasks.tsx'
 import type { IconName } from '../ui/icon.tsx'
 import { Consultations } from '../work/consultations.tsx'
 import { Locks } from '../work/locks.tsx'
@@ -29,6 +30,7 @@ export const VIEWS: readonly View[] = [
   { name: 'memory', title: 'Memory', icon: 'memory', Show: Memory },
   { name: 'documents', title: 'Documents', icon: 'document', Show: Documents },
   { name: 'notes', title: 'Notes', icon: 'note', Show: Notes },
+  { name: 'tasks', title: 'Tasks', icon: 'task', Show: Tasks },
   { name: 'locks', title: 'Locks', icon: 'lock', Show: Locks },
   { name: 'requests', title: 'Requests', icon: 'request', Show: Requests },
   { name: 'negotiations', title: 'Negotiations', icon: 'negotiation', Show: Negotiations },

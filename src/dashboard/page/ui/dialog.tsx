@@ -6,7 +6,7 @@ import { Store, useStore } from '../data/store.ts'
 import { Notice } from './parts.tsx'
 
 /** A form's values. One left empty is undefined. */
-interface Answers {
+export interface Answers {
   text(name: string): string | undefined
   number(name: string): number | undefined
   all(name: string): string[]

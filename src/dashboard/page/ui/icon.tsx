@@ -25,6 +25,7 @@ import negotiation from 'lucide-static/icons/scale.svg'
 import search from 'lucide-static/icons/search.svg'
 import send from 'lucide-static/icons/send-horizontal.svg'
 import manage from 'lucide-static/icons/settings.svg'
+import task from 'lucide-static/icons/square-kanban.svg'
 import theme from 'lucide-static/icons/sun-moon.svg'
 import alert from 'lucide-static/icons/triangle-alert.svg'
 import offline from 'lucide-static/icons/unplug.svg'
@@ -67,6 +68,7 @@ const ICONS = {
   search,
   send,
   sync,
+  task,
   theme,
   upload,
 }

@@ -1,14 +1,17 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Author, Input, Result } from '../data/api.ts'
-import { useQuery } from '../data/query.ts'
+import { useEvery, useQuery } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
 import { Button, Tabs } from '../ui/controls.tsx'
 import { manage } from '../ui/impact.tsx'
-import { Markdown } from '../ui/markdown.tsx'
+import { Exact, Markdown } from '../ui/markdown.tsx'
 import { usePager } from '../ui/pager.tsx'
 import { Avatar, Badge, type Children, Choice, Loaded, Name, Notice, Split, Time } from '../ui/parts.tsx'
 import { namesOf, shownName, spaced } from '../ui/words.ts'
+
+/** A deadline moves a consultation on with no entry, of which the page would hear. */
+export const CLOCK_MS = 2000
 
 interface CasesProps extends Children {
   list: 'list_requests' | 'list_negotiations' | 'list_consultations'
@@ -25,6 +28,10 @@ export function Cases({ list, statuses, chosen, action, children }: CasesProps):
   const [filter, setFilter] = useState<'All' | 'Open'>('All')
   const pager = usePager(filter)
   const query = useQuery(list, { room_id, open: filter === 'Open', cursor: pager.cursor })
+  useEvery(
+    list === 'list_consultations' && query.data?.items.some(({ open }) => open) === true && CLOCK_MS,
+    query.refresh,
+  )
   const groups = (
     <>
       <div class="tools">
@@ -41,8 +48,12 @@ export function Cases({ list, statuses, chosen, action, children }: CasesProps):
                   <h2 class="group">
                     {spaced(status)} <span>{group.length}</span>
                   </h2>
-                  {group.map(({ id, summary, author, at, waiting_for, disputed }) => (
-                    <Choice key={id} href={href(view, id)} current={id === chosen}>
+                  {group.map(({ id, summary, author, at, waiting_for, disputed, request_id }) => (
+                    <Choice
+                      key={id}
+                      href={href(view, id)}
+                      current={chosen !== undefined && [id, request_id].includes(chosen)}
+                    >
                       <p class="clamp">
                         {disputed && <Badge status="disputed" />} <bdi class="name">{summary}</bdi>
                       </p>
@@ -77,13 +88,19 @@ export function Cases({ list, statuses, chosen, action, children }: CasesProps):
 type Decided = Pick<Result<'collab_status'>, 'reason' | 'dispute' | 'abandoned' | 'decider_gone'>
 type Which = Omit<Extract<Input<'room_manage'>, { action: 'abandon' }>, 'room_id' | 'action'>
 
+/** The reason that is written for a cancellation which gave none. */
+const UNEXPLAINED = /^Its (opener|requester) cancelled it\.$/
+
 /** Whatever is unusual about how a workflow ended, or why it cannot end. */
 export function Decision({
   of: { reason, dispute, abandoned, decider_gone },
   which,
+  cancelledBy,
 }: {
   of: Decided
   which: Which
+  /** Whose words the reason is, unless it was abandoned. */
+  cancelledBy?: Author
 }): JSX.Element {
   const { room_id, administers } = useRoom()
   return (
@@ -91,7 +108,13 @@ export function Decision({
       {dispute && <Notice tone="bad">The outcome is disputed. {dispute.text}</Notice>}
       {(abandoned || reason) && (
         <Notice tone="plain">
-          {[abandoned && 'The owner or an admin abandoned it.', reason].filter(Boolean).join(' ')}
+          {abandoned && <p>The owner or an admin abandoned it.</p>}
+          {!abandoned && cancelledBy && (
+            <p>
+              <Name of={cancelledBy} /> cancelled it.
+            </p>
+          )}
+          {reason && !UNEXPLAINED.test(reason) && <Exact text={reason} />}
         </Notice>
       )}
       {decider_gone && (

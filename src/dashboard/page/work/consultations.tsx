@@ -1,40 +1,45 @@
 import type { JSX } from 'preact'
-import { useState } from 'preact/hooks'
-import { call, type Result } from '../data/api.ts'
-import { useQuery } from '../data/query.ts'
+import type { Author } from '../data/api.ts'
 import { useRoom } from '../data/room.ts'
-import { Button, Field } from '../ui/controls.tsx'
-import { ask } from '../ui/dialog.tsx'
 import { Facts } from '../ui/facts.tsx'
-import { Markdown } from '../ui/markdown.tsx'
-import { Badge, Card, Empty, Loaded, Name, Notice, Time } from '../ui/parts.tsx'
-import { namesOf, shownName } from '../ui/words.ts'
+import { Exact, Markdown } from '../ui/markdown.tsx'
+import { Badge, Card, Empty, Loaded, Name, Notice, Time, type Tone } from '../ui/parts.tsx'
+import { count, namesOf, shownName } from '../ui/words.ts'
 import { Cases, Decision, Said } from './cases.tsx'
-
-type Consultation = Result<'get_room_consultation'>
+import { type Consultation, lastWords, Moves, type Step, useConsultation } from './consulting.tsx'
 
 const STATES = ['input_required', 'discussing', 'queued', 'complete', 'failed', 'cancelled']
 
-const Points = ({ title, points }: { title: string; points: readonly string[] }): JSX.Element | null =>
+const Points = ({ title, points = [] }: { title: string; points?: readonly string[] }): JSX.Element | null =>
   points.length === 0 ? null : (
-    <div class="markdown">
-      <h4>{title}</h4>
+    <div class="markdown points">
+      <h3>{title}</h3>
       <ul>
         {points.map(point => (
-          <li key={point}>{point}</li>
+          <li key={point}>
+            <Exact text={point} />
+          </li>
         ))}
       </ul>
     </div>
   )
 
+const Grounds = ({ of }: { of: Pick<Step, 'recommendations' | 'evidence'> }): JSX.Element => (
+  <>
+    <Points title="Recommendations" points={of.recommendations} />
+    <Points title="Evidence" points={of.evidence} />
+  </>
+)
+
 const Artifact = ({ artifact }: { artifact: NonNullable<Consultation['final_artifact']> }): JSX.Element => (
-  <Card title="The room's answer">
+  <Card
+    title="The room's answer"
+    action={artifact.provenance.scribe && <small>Summed up by {shownName(artifact.provenance.scribe)}</small>}
+  >
     <div class="row">
-      <div class="grow stack">
-        <Markdown text={artifact.synthesis} />
-        <Points title="Recommendations" points={artifact.recommendations} />
-        <Points title="Evidence" points={artifact.evidence} />
-        {artifact.no_answer.length > 0 && <p class="muted">No answer from {namesOf(artifact.no_answer)}.</p>}
+      <div class="grow">
+        {artifact.synthesised ? <Markdown text={artifact.synthesis} /> : <Exact text={artifact.synthesis} />}
+        <Grounds of={artifact} />
       </div>
     </div>
     {artifact.dissent.map(one => (
@@ -42,115 +47,129 @@ const Artifact = ({ artifact }: { artifact: NonNullable<Consultation['final_arti
         <div class="grow">
           <Name of={one} /> <Badge status="dissent" />
           <Markdown text={one.position} />
+          <Grounds of={one} />
         </div>
       </div>
     ))}
   </Card>
 )
 
-function Moves({
-  consultation: { room_id, consultation_id, revision, blocking_question },
-}: {
-  consultation: Consultation
-}): JSX.Element {
-  const change = { room_id, consultation_id, expected_revision: revision, idempotency_key: crypto.randomUUID() }
-  const answer = (): unknown =>
-    ask({
-      title: 'Answer the question',
-      action: 'Answer',
-      body: (
-        <Field label={blocking_question?.text ?? ''}>
-          <textarea name="response" required rows={4} />
-        </Field>
-      ),
-      submit: ({ text }) => call('respond_to_room_consultation', { ...change, response: text('response') ?? '' }),
-    })
-  const cancel = (): unknown =>
-    ask({
-      title: 'Cancel the consultation?',
-      action: 'Cancel it',
-      danger: true,
-      body: <p>It ends without an answer, and cannot be taken up again.</p>,
-      submit: () => call('cancel_room_consultation', change),
-    })
+/** Where each of those who were asked stands now. */
+function Participants({ consultation }: { consultation: Consultation }): JSX.Element {
+  const { participants, waiting_for, stage } = consultation
+  const last = lastWords(consultation)
+  function standing({ participant_id: id }: Author): [string, Tone] {
+    const isAwaited = waiting_for.some(({ participant_id }) => participant_id === id)
+    const kind = last.get(id)?.kind
+    if (isAwaited && stage === 'synthesis' && kind === 'position') return ['is summing up', 'busy']
+    if (kind === 'decline') return ['declined', 'plain']
+    if (isAwaited && stage === 'positions' && (!kind || consultation.dialogue)) return ['awaited', 'warn']
+    if (kind) return ['gave a position', 'good']
+    return [stage === 'positions' ? 'no position yet' : 'did not answer', 'plain']
+  }
   return (
-    <div class="actions">
-      {blocking_question && (
-        <Button kind="primary" onClick={answer}>
-          Answer
-        </Button>
+    <ul class="actions standings" aria-label="Participants">
+      {participants.map(one => {
+        const [status, tone] = standing(one)
+        return (
+          <li key={one.participant_id}>
+            <Name of={one} /> <Badge status={status} tone={tone} />
+          </li>
+        )
+      })}
+    </ul>
+  )
+}
+
+function Stage({ consultation }: { consultation: Consultation }): JSX.Element | null {
+  const { stage, stage_ends_at, deadline_at, requester } = consultation
+  if (!stage) return null
+  const isLate = Date.parse(deadline_at) <= Date.now()
+  return (
+    <p class="muted">
+      {isLate && 'The deadline has passed. '}
+      {stage === 'outcome' && (
+        <>
+          It is over, and ends when the machine of <Name of={requester} /> records that.
+        </>
       )}
-      <Button onClick={cancel}>Cancel the consultation</Button>
+      {stage_ends_at && (
+        <>
+          {stage === 'positions' ? 'Positions close' : 'The synthesis is due'} <Time at={stage_ends_at} />.
+        </>
+      )}
+    </p>
+  )
+}
+
+function Shown({ consultation }: { consultation: Consultation }): JSX.Element {
+  const { writable } = useRoom()
+  const { consultation_id, topic, state, stage, requester, waiting_for, final_artifact, progress, context } =
+    consultation
+  const question = consultation.blocking_question
+  // The heading and the card have the start and the end, whose words are not always those of the entry's author.
+  const steps = progress.events.filter(({ kind }) => kind !== 'started' && !STATES.includes(kind))
+  return (
+    <div class="stack">
+      <header class="heading">
+        <div class="grow">
+          <h2>
+            <bdi>{topic}</bdi> <Badge status={state} />
+          </h2>
+          <p class="meta">
+            <bdi>asked by {shownName(requester)}</bdi>
+            {progress.events[0] && <Time at={progress.events[0].at} />}
+            {stage && stage !== 'outcome' && <bdi>waits for {namesOf(waiting_for)}</bdi>}
+          </p>
+        </div>
+      </header>
+      {context != null && <Facts of={context} />}
+      <Participants consultation={consultation} />
+      <Stage consultation={consultation} />
+      <Decision
+        of={consultation}
+        which={{ consultation_id }}
+        cancelledBy={state === 'cancelled' ? requester : undefined}
+      />
+      {question && (
+        <Notice tone="warn">
+          <p>
+            <Name of={question.author} /> asks the requester
+            {question.queued > 0 && `, with ${count(question.queued, 'more question')} waiting`}:
+          </p>
+          <Exact text={question.text} />
+        </Notice>
+      )}
+      {stage && writable && <Moves consultation={consultation} />}
+      {final_artifact && <Artifact artifact={final_artifact} />}
+      <ol aria-label="Progress">
+        {steps.map(step => {
+          const isAbove = step.kind === 'synthesis' && step.text === final_artifact?.synthesis
+          const status = step.dissent
+            ? 'dissent'
+            : ({ decline: 'declined', pass: 'declined to sum up' }[step.kind] ?? step.kind)
+          return (
+            <Said
+              key={step.revision}
+              author={step.author}
+              at={step.at}
+              status={status}
+              text={isAbove ? null : step.text}
+            >
+              {isAbove ? <p class="muted">Wrote the answer above.</p> : <Grounds of={step} />}
+            </Said>
+          )
+        })}
+      </ol>
     </div>
   )
 }
 
-function OneConsultation({ consultation_id }: { consultation_id: string }): JSX.Element {
-  const { room_id, info, writable } = useRoom()
-  const [after_revision, showAfter] = useState(0)
-  return (
-    <Loaded query={useQuery('get_room_consultation', { room_id, consultation_id, after_revision })}>
-      {consultation => {
-        const {
-          topic,
-          state,
-          requester,
-          waiting_for,
-          blocking_question: question,
-          final_artifact,
-          progress,
-          context,
-        } = consultation
-        const open = STATES.indexOf(state) < STATES.indexOf('complete')
-        return (
-          <div class="stack">
-            <header class="heading">
-              <div class="grow">
-                <h2>
-                  <bdi>{topic}</bdi> <Badge status={state} />
-                </h2>
-                <p class="meta">
-                  <bdi>asked by {shownName(requester)}</bdi>
-                  {waiting_for.length > 0 && <bdi>waits for {namesOf(waiting_for)}</bdi>}
-                  {open && (
-                    <span>
-                      due <Time at={consultation.deadline_at} />
-                    </span>
-                  )}
-                </p>
-              </div>
-            </header>
-            {context != null && <Facts of={context} />}
-            <Decision of={consultation} which={{ consultation_id }} />
-            {question && (
-              <Notice tone="warn">
-                <Name of={question.author} /> needs an answer to go on: {question.text}
-              </Notice>
-            )}
-            {final_artifact && <Artifact artifact={final_artifact} />}
-            <ol aria-label="Progress">
-              {progress.events.map(({ revision, kind, dissent, text, ...event }) => (
-                <Said
-                  key={revision}
-                  {...event}
-                  status={dissent ? 'dissent' : kind}
-                  text={text === topic || text === final_artifact?.synthesis ? null : text}
-                />
-              ))}
-            </ol>
-            <div class="actions">
-              {after_revision > 0 && <Button onClick={() => showAfter(0)}>From the start</Button>}
-              {progress.truncated && <Button onClick={() => showAfter(progress.next_revision)}>Later steps</Button>}
-              {open && writable && requester.participant_id === info.you.participant_id && (
-                <Moves consultation={consultation} />
-              )}
-            </div>
-          </div>
-        )
-      }}
-    </Loaded>
-  )
-}
+const OneConsultation = ({ consultation_id }: { consultation_id: string }): JSX.Element => (
+  <Loaded query={useConsultation({ room_id: useRoom().room_id, consultation_id })}>
+    {consultation => <Shown consultation={consultation} />}
+  </Loaded>
+)
 
 export const Consultations = ({ within: [id] }: { within: string[] }): JSX.Element => (
   <Cases list="list_consultations" statuses={STATES} chosen={id}>

@@ -1,17 +1,17 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { call, type Result } from '../data/api.ts'
+import { call } from '../data/api.ts'
 import { useQuery } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
 import { Button, Field } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
 import { Facts } from '../ui/facts.tsx'
 import { Markdown } from '../ui/markdown.tsx'
-import { Badge, Card, Empty, Loaded, Name } from '../ui/parts.tsx'
-import { namesOf, shownName } from '../ui/words.ts'
+import { Badge, Card, Empty, Loaded, Name, Notice } from '../ui/parts.tsx'
+import { namesOf, shownName, textOf } from '../ui/words.ts'
 import { Cases, Decision } from './cases.tsx'
+import { type Negotiation, YourTurn } from './turn.tsx'
 
-type Negotiation = Result<'negotiate_status'>
 type Action = Negotiation['rounds'][number]['actions'][number]
 
 const STATUSES = ['in_progress', 'open', 'consensus', 'failed', 'cancelled']
@@ -26,7 +26,7 @@ function Move({ action, negotiation }: { action?: Action; negotiation: Negotiati
         <Badge status={action.action} />{' '}
         {proposal && !makesOne && (
           <small>
-            <bdi>{shownName(proposal.author)}</bdi>’s of round {proposal.round}
+            of round {proposal.round}, by <bdi>{shownName(proposal.author)}</bdi>
           </small>
         )}
       </p>
@@ -39,7 +39,8 @@ function Move({ action, negotiation }: { action?: Action; negotiation: Negotiati
 /** A column for each round, and a row for each participant. */
 function Rounds({ negotiation }: { negotiation: Negotiation }): JSX.Element {
   const { participants, waiting_for } = negotiation
-  const isUntouched = waiting_for.length > 0 && negotiation.rounds.at(-1)?.round === negotiation.round - 1
+  const isUntouched =
+    waiting_for.length > 0 && !negotiation.next && negotiation.rounds.at(-1)?.round === negotiation.round - 1
   const rounds = [...negotiation.rounds, ...(isUntouched ? [{ round: negotiation.round, actions: [] }] : [])]
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls sideways, which must work by keyboard too
@@ -56,15 +57,18 @@ function Rounds({ negotiation }: { negotiation: Negotiation }): JSX.Element {
           </tr>
         </thead>
         <tbody>
-          {participants.map(({ participant_id: id, ...one }) => (
-            <tr key={id}>
+          {participants.map(one => (
+            <tr key={one.participant_id}>
               <th scope="row">
                 <Name of={one} />
               </th>
               {rounds.map(({ round, actions }) => {
+                const id = one.participant_id
                 const action = actions.find(({ author }) => author.participant_id === id)
                 const awaited =
-                  !action && round === negotiation.round && waiting_for.some(one => one.participant_id === id)
+                  !action &&
+                  round === negotiation.round &&
+                  waiting_for.some(({ participant_id }) => participant_id === id)
                 return (
                   <td key={round}>
                     {awaited ? <Badge status="waiting" /> : <Move action={action} negotiation={negotiation} />}
@@ -79,63 +83,43 @@ function Rounds({ negotiation }: { negotiation: Negotiation }): JSX.Element {
   )
 }
 
-function YourTurn({ negotiation: { negotiation_id, proposals } }: { negotiation: Negotiation }): JSX.Element {
-  const { room_id } = useRoom()
-  const onTable = proposals.filter(({ on_table }) => on_table)
-  const move = (
-    label: string,
-    action: 'accept' | 'reject' | 'counter' | 'propose',
-    proposal_id?: string,
-  ): JSX.Element => {
-    const body = (
-      <>
-        {(action === 'counter' || action === 'propose') && (
-          <Field label="Your proposal">
-            <textarea name="proposal" required rows={4} />
-          </Field>
-        )}
-        <Field label="Why (optional)">
-          <input name="rationale" />
-        </Field>
-      </>
-    )
-    const open = (): unknown =>
-      ask({
-        title: label,
-        action: label,
-        body,
-        submit: ({ text }) =>
-          call('negotiate_propose', {
-            room_id,
-            negotiation_id,
-            action,
-            proposal_id,
-            proposal: text('proposal'),
-            rationale: text('rationale'),
-            confirmed_by_user: true,
-          }),
-      })
-    return <Button onClick={open}>{label}</Button>
-  }
+/** The backed proposals' terms, with those that differ first. */
+function Comparison({ negotiation: { analysis, proposals } }: { negotiation: Negotiation }): JSX.Element | null {
+  if (!analysis) return null
+  const by = (id: string): string =>
+    namesOf(proposals.filter(({ proposal_id }) => proposal_id === id).map(({ author }) => author))
+  const terms = [
+    ...analysis.differing.map(({ term, values }) => [
+      term,
+      values.map(({ proposal_id, value }) => `${textOf(value)}, by ${by(proposal_id)}`).join('\n'),
+    ]),
+    ...analysis.agreed.map(({ term, value }) => [term, `${textOf(value)}, in each`]),
+  ]
   return (
-    <Card title="Your turn" action={onTable.length === 0 && move('Propose', 'propose')}>
-      <ul>
-        {onTable.map(({ proposal_id, proposal }) => (
-          <li key={proposal_id} class="row">
-            <div class="grow">
-              <Facts of={proposal} />
-            </div>
-            <div class="actions">
-              {move('Accept', 'accept', proposal_id)}
-              {move('Counter', 'counter', proposal_id)}
-              {move('Reject', 'reject', proposal_id)}
-            </div>
-          </li>
-        ))}
-      </ul>
+    <Card title={`After round ${analysis.round}`}>
+      <div class="row">
+        <div class="grow stack">
+          <p class="muted">{analysis.summary}</p>
+          <Facts of={Object.fromEntries(terms)} />
+        </div>
+      </div>
     </Card>
   )
 }
+
+const cancel = (room_id: string, negotiation_id: string): Promise<boolean> =>
+  ask({
+    title: 'Cancel the negotiation?',
+    action: 'Cancel it',
+    danger: true,
+    body: (
+      <Field label="Why (optional)" hint="It ends with nothing agreed, and cannot be taken up again.">
+        <input name="rationale" />
+      </Field>
+    ),
+    submit: ({ text }) =>
+      call('negotiate_propose', { room_id, negotiation_id, action: 'cancel', rationale: text('rationale') }),
+  })
 
 function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Element {
   const { room_id, info, writable } = useRoom()
@@ -143,7 +127,9 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
   return (
     <Loaded query={useQuery('negotiate_status', { room_id, negotiation_id, round })}>
       {negotiation => {
-        const { title, status, description, outcome, analysis, waiting_for, rounds } = negotiation
+        const { title, status, description, outcome, opener, waiting_for, rounds, next } = negotiation
+        const isMe = ({ participant_id }: Negotiation['opener']): boolean => participant_id === info.you.participant_id
+        const mayAct = writable && waiting_for.length > 0 && !next
         const first = rounds[0]?.round ?? 1
         return (
           <div class="stack">
@@ -153,8 +139,8 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
                   <bdi>{title}</bdi> <Badge status={status} />
                 </h2>
                 <p class="meta">
-                  <bdi>opened by {shownName(negotiation.opener)}</bdi>
-                  <span>{`round ${negotiation.round} of ${negotiation.max_rounds}`}</span>
+                  <bdi>opened by {shownName(opener)}</bdi>
+                  {negotiation.round > 0 && <span>{`round ${negotiation.round} of ${negotiation.max_rounds}`}</span>}
                   {waiting_for.length > 0 && <bdi>waits for {namesOf(waiting_for)}</bdi>}
                 </p>
               </div>
@@ -162,9 +148,17 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
                 <Button onClick={() => setRound(first - 1)}>Earlier rounds</Button>
               )}
               {round !== undefined && <Button onClick={() => setRound(undefined)}>Latest rounds</Button>}
+              {mayAct && isMe(opener) && (
+                <Button onClick={() => cancel(room_id, negotiation_id)}>Cancel the negotiation</Button>
+              )}
             </header>
             {description && <Markdown text={description} />}
-            <Decision of={negotiation} which={{ negotiation_id }} />
+            <Decision
+              of={negotiation}
+              which={{ negotiation_id }}
+              cancelledBy={status === 'cancelled' ? opener : undefined}
+            />
+            {next && <Notice tone="plain">{next}</Notice>}
             {outcome && (
               <Card title="Agreed" action={<small>Signed by {namesOf(outcome.backing)}</small>}>
                 <div class="row">
@@ -172,15 +166,13 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
                 </div>
               </Card>
             )}
-            {writable && waiting_for.some(({ participant_id }) => participant_id === info.you.participant_id) && (
-              <YourTurn negotiation={negotiation} />
-            )}
+            {mayAct && round === undefined && waiting_for.some(isMe) && <YourTurn negotiation={negotiation} />}
             {rounds.length > 0 ? (
               <Rounds negotiation={negotiation} />
             ) : (
               <p class="none">Nobody has proposed anything yet.</p>
             )}
-            {analysis && !outcome && <p class="muted">{analysis.summary}</p>}
+            {!outcome && <Comparison negotiation={negotiation} />}
           </div>
         )
       }}

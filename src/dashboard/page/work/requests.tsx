@@ -1,88 +1,96 @@
 import type { JSX } from 'preact'
-import { call, type Result } from '../data/api.ts'
+import { call, Failure, type Result } from '../data/api.ts'
 import { useQuery } from '../data/query.ts'
 import { type OpenRoom, useRoom } from '../data/room.ts'
+import { go } from '../data/route.ts'
 import { Attachments } from '../room/attachments.tsx'
-import { labelOf } from '../room/composer.tsx'
 import { Button, Field } from '../ui/controls.tsx'
-import { ask } from '../ui/dialog.tsx'
+import { type Answers, ask } from '../ui/dialog.tsx'
 import { Facts } from '../ui/facts.tsx'
 import { Badge, Empty, Loaded, Name } from '../ui/parts.tsx'
 import { Cases, Decision, Said } from './cases.tsx'
+import { WriterOptions } from './forms.tsx'
 
 type Request = Result<'collab_status'>
 
 const STATUSES = ['requested', 'accepted', 'completed', 'failed', 'declined', 'cancelled']
 
-const makeRequest = ({ room_id, info }: OpenRoom): Promise<boolean> =>
-  ask({
-    title: 'Ask for some work',
-    action: 'Send',
-    body: (
-      <>
-        <Field label="From whom">
-          <select name="target" required>
-            {info.participants
-              .filter(({ participant_id }) => participant_id !== info.you.participant_id)
-              .map(one => (
-                <option key={one.participant_id} value={one.participant_id}>
-                  {labelOf(info, one)}
-                </option>
-              ))}
-          </select>
-        </Field>
-        <Field label="What to do">
-          <textarea name="summary" required rows={4} />
-        </Field>
-      </>
-    ),
-    submit: ({ text }) =>
-      call('send_collab_request', { room_id, target: text('target') ?? '', summary: text('summary') ?? '' }),
-  })
+function makeRequest({ room_id, info, href }: OpenRoom): Promise<boolean> {
+  // Chosen here, so that pressing Send again after a lost reply makes no second request.
+  const request_id = crypto.randomUUID().replaceAll('-', '').slice(0, 12)
+  let redirect = false
+  async function submit({ text }: Answers): Promise<void> {
+    const request = { room_id, request_id, target: text('target') ?? '', summary: text('summary') ?? '' }
+    await call('send_collab_request', { ...request, redirect }).catch(error => {
+      if (!(error instanceof Failure) || error.code !== 'idempotency_conflict') throw error
+      redirect = true
+      throw new Error(
+        'Your first try did arrive, as it was then. Press Send again to cancel that one and send this instead.',
+      )
+    })
+    go(href('requests', request_id))
+  }
+  const body = (
+    <>
+      <Field label="From whom">
+        <select name="target" required>
+          <WriterOptions info={info} without={[info.you]} />
+        </select>
+      </Field>
+      <Field label="What to do">
+        <textarea name="summary" required rows={4} />
+      </Field>
+    </>
+  )
+  return ask({ title: 'Ask for some work', action: 'Send', body, submit })
+}
 
+/** `id` is the one in the address. After a redirection, two requests have the same `request_id`. */
 function Moves({
-  request: { request_id, requester, target, status, cancel_requested },
+  id,
+  request: { requester, target, status, cancel_requested },
 }: {
+  id: string
   request: Request
 }): JSX.Element {
   const { room_id, info } = useRoom()
-  const which = { room_id, request_id, requester: requester.participant_id }
-  const end = (action: string, status: 'completed' | 'failed' | 'cancelled'): JSX.Element => {
+  const which = { room_id, request_id: id, requester: requester.participant_id }
+  const saying = (title: string, label: string, send: (summary?: string) => unknown, required = true): JSX.Element => {
     const body = (
-      <Field label="Say why, or what came of it">
-        <textarea name="summary" required rows={4} />
+      <Field label={label}>
+        <textarea name="summary" required={required} rows={4} />
       </Field>
     )
     return (
-      <Button
-        onClick={() =>
-          ask({
-            title: action,
-            action: 'Send',
-            body,
-            submit: ({ text }) => call('send_collab_result', { ...which, status, summary: text('summary') ?? '' }),
-          })
-        }
-      >
-        {action}
+      <Button onClick={() => ask({ title, action: 'Send', body, submit: ({ text }) => send(text('summary')) })}>
+        {title}
       </Button>
     )
   }
+  const end = (title: string, label: string, status: 'completed' | 'failed' | 'cancelled'): JSX.Element =>
+    saying(title, label, (summary = '') => call('send_collab_result', { ...which, status, summary }))
+  const respond = (decision: 'accepted' | 'declined', summary?: string): unknown =>
+    call('send_collab_response', { ...which, decision, summary })
   const isTarget = target.participant_id === info.you.participant_id
   return (
     <div class="actions">
       {isTarget && status === 'requested' && (
         <>
-          <Button kind="primary" onClick={() => call('send_collab_response', { ...which, decision: 'accepted' })}>
+          <Button kind="primary" onClick={() => respond('accepted')}>
             Accept
           </Button>
-          <Button onClick={() => call('send_collab_response', { ...which, decision: 'declined' })}>Decline</Button>
+          {saying('Decline', 'Why (optional)', summary => respond('declined', summary), false)}
         </>
       )}
-      {isTarget && status === 'accepted' && [end('Report it done', 'completed'), end('Report a failure', 'failed')]}
+      {isTarget && status === 'accepted' && (
+        <>
+          {end('Report it done', 'What came of it', 'completed')}
+          {end('Report a failure', 'What went wrong', 'failed')}
+        </>
+      )}
       {requester.participant_id === info.you.participant_id &&
         !cancel_requested &&
-        end('Cancel the request', 'cancelled')}
+        end('Cancel the request', 'Why', 'cancelled')}
     </div>
   )
 }
@@ -113,7 +121,9 @@ function OneRequest({ id }: { id: string }): JSX.Element {
               </h2>
               <p class="meta">
                 <code>{request.request_id}</code>
-                {request.cancel_requested && !request.result && <span>the requester has asked to cancel</span>}
+                {request.cancel_requested && !request.result && (
+                  <span>it is cancelled when the other machine hears, unless it has ended there</span>
+                )}
               </p>
             </div>
           </header>
@@ -121,9 +131,10 @@ function OneRequest({ id }: { id: string }): JSX.Element {
           <ol>
             <Step step={request.request} status="requested" />
             {request.response && <Step step={request.response} status={request.response.decision} />}
+            {request.cancel && <Step step={request.cancel} status="asked to cancel" />}
             {request.result && <Step step={request.result} status={request.result.status} />}
           </ol>
-          {writable && ['requested', 'accepted'].includes(request.status) && <Moves request={request} />}
+          {writable && ['requested', 'accepted'].includes(request.status) && <Moves id={id} request={request} />}
         </div>
       )}
     </Loaded>
