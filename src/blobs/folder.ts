@@ -2,9 +2,10 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { codeOf, exceptStorageFailure, messageOf, RoomdError } from '../base/errors.ts'
 import { writePrivate } from '../base/files.ts'
+import { either, words } from '../base/wording.ts'
 import { type Blob, blobOf, keyOf } from './blob.ts'
 
-export const NO_COPY = 'No copy of the file could be written. Free some space on this disk, and call again.'
+export const NO_COPY = words`No copy of the file could be written. Free some space on this disk, and ${either('call again', 'try again')}.`
 
 const PARTIAL = 'part'
 

@@ -5,6 +5,7 @@ import { z } from 'zod'
 import { codeOf, messageOf, RoomdError } from '../base/errors.ts'
 import { expandHome, resolvePath } from '../base/files.ts'
 import { isWithin, withExactFile } from '../base/places.ts'
+import { either, words } from '../base/wording.ts'
 import type { Call } from '../host/call.ts'
 import { oneLine } from '../host/text.ts'
 import { showSize } from './sizes.ts'
@@ -49,7 +50,7 @@ function checkPlace({ caller, host }: Call, real: string): void {
   if ([...allowed].some(folder => liesIn(real, folder))) return
   throw new RoomdError(
     'invalid_input',
-    'That file, or the one that it links to, is outside the folders that agents may share from. Ask your person to share it, or to add its folder to the setting allowed_paths.',
+    words`That file, or the one that it links to, is outside the folders that agents may share from. ${either('Ask your person to share it, or to add its folder to the setting allowed_paths.')}`,
     { allowed: [...allowed] },
   )
 }

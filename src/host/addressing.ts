@@ -1,5 +1,6 @@
 import { RoomdError } from '../base/errors.ts'
 import type { PersonId } from '../base/ids.ts'
+import { either, words } from '../base/wording.ts'
 import type { Room } from '../room/room.ts'
 import { WAKES } from '../sync/frames.ts'
 import type { Call } from './call.ts'
@@ -44,15 +45,19 @@ export function findAddressee(host: Host, room: Room, text: string): Addressee {
   if (!only) {
     throw new RoomdError(
       'not_found',
-      `No participant in this room is "${oneLine(text)}". Choose one of those listed here or by room_info.`,
+      words`No participant in this room is "${oneLine(text)}". ${either('Choose one of those listed here or by room_info.', 'They may have left.')}`,
       sample('participants', recentIn(host, room).map(show), 50),
     )
   }
   const labels = [...agents.map(({ id }) => nameOf(room, id)), ...members.map(one => oneLine(personLabel(room, one)))]
   const choices = labels.slice(0, MOST_NAMED).join(', ') + (labels.length > MOST_NAMED ? ', …' : '')
-  throw new RoomdError('invalid_input', `Several participants are named "${oneLine(text)}". Give one of: ${choices}`, {
-    participants: named.map(show),
-  })
+  throw new RoomdError(
+    'invalid_input',
+    words`Several participants are named "${oneLine(text)}". ${either('Give one of:', 'Choose from:')} ${choices}`,
+    {
+      participants: named.map(show),
+    },
+  )
 }
 
 /** One agent at most, so that a person's windows do not all take up the same question. */
@@ -78,6 +83,6 @@ export function findRecipients(call: Call, room: Room, text: string): [Participa
   if (first) return [first, ...others]
   throw new RoomdError(
     'not_found',
-    `Nobody has joined this room as "${oneLine(text)}", in person or as an agent. Choose a participant that room_info lists.`,
+    words`Nobody has joined this room as "${oneLine(text)}", in person or as an agent. ${either('Choose a participant that room_info lists.', 'They can be addressed once they have.')}`,
   )
 }

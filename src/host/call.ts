@@ -4,7 +4,7 @@ import { SECOND } from '../base/clock.ts'
 import { RoomdError } from '../base/errors.ts'
 import type { RoomId } from '../base/ids.ts'
 import { until, type Wait } from '../base/signal.ts'
-import { forAgent, forPerson, type Words } from '../base/wording.ts'
+import { either, forAgent, forPerson, type Words, words } from '../base/wording.ts'
 import { localName } from '../identity/identity.ts'
 import type { Entry } from '../log/entry.ts'
 import { isAuthorityKind } from '../log/run.ts'
@@ -130,7 +130,7 @@ export class Call {
     const rooms = found.map(({ id, charter }) => ({ room_id: id, display_name: charter.name }))
     throw new RoomdError(
       'invalid_input',
-      'That could be any of several rooms. Name one by its id (with --room on the command line).',
+      words`That could be any of several rooms. ${either('Name one by its id (with --room on the command line).', 'Open the one that you mean.')}`,
       { rooms },
     )
   }
@@ -163,7 +163,10 @@ export class Call {
     if (!this.#reaches(room)) throw residentElsewhere(this.agent)
     throw new RoomdError(
       'agent_not_joined',
-      `Your person is a member of this room, but you ("${this.agent}") have not joined it. Call room_join with room "${room.id}".`,
+      either(
+        `Your person is a member of this room, but you ("${this.agent}") have not joined it. Call room_join with room "${room.id}".`,
+        'You have not joined this room.',
+      ),
       { room_id: room.id },
     )
   }
@@ -199,7 +202,10 @@ export class Call {
   }
 
   /** For a text in a result: its wording for whoever calls. */
-  say(said: Words): string {
+  say(said: Words): string
+  say(said: Words | undefined): string | undefined
+  say(said: Words | undefined): string | undefined {
+    if (said === undefined) return undefined
     return this.caller.via === 'dashboard' ? forPerson(said) : forAgent(said)
   }
 
@@ -270,7 +276,10 @@ export class Call {
     if (prefix !== this.tie) return roomNotFound()
     return new RoomdError(
       'room_not_found',
-      'This clone is tied to a room that your person is no longer in. They can run "roomd join LINK" here, or "roomd untie".',
+      either(
+        'This clone is tied to a room that your person is no longer in. They can run "roomd join LINK" here, or "roomd untie".',
+        'This clone is tied to a room that you are no longer in.',
+      ),
     )
   }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Member } from '../authority/roster.ts'
 import { RoomdError } from '../base/errors.ts'
+import { either, words } from '../base/wording.ts'
 import type { Room } from '../room/room.ts'
 import { personLabel, withLabel } from './names.ts'
 import { sample } from './paging.ts'
@@ -41,7 +42,7 @@ export function pick<Candidate extends Named>(candidates: readonly Candidate[], 
     ? new RoomdError('invalid_input', `"${text}" could be more than one ${what}. ${advice}`, { choices })
     : new RoomdError(
         'not_found',
-        `There is no ${what} "${text}". Choose one of those listed.`,
+        words`There is no ${what} "${text}". ${either('Choose one of those listed.')}`,
         sample('choices', choices, 50),
       )
 }

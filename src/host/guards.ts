@@ -2,6 +2,7 @@ import { administers } from '../authority/acts.ts'
 import { isClosed } from '../authority/charter.ts'
 import { RoomdError } from '../base/errors.ts'
 import type { PersonId } from '../base/ids.ts'
+import { either, type Words, words } from '../base/wording.ts'
 import { roomClosed } from '../room/errors.ts'
 import type { Room } from '../room/room.ts'
 import type { Call } from './call.ts'
@@ -12,7 +13,7 @@ function lacksKey({ charter, roster }: Room, otherwise = ''): RoomdError {
   const seat = roster.seats.findLast(({ device }) => device === signer)
   return new RoomdError(
     'owner_only',
-    `This device does not hold the owner's key. Run this on "${seat?.deviceName ?? 'your first device'}", or on a device restored from its backup.${otherwise}`,
+    words`This device does not hold the owner's key. ${either('Run this on', 'Do this on')} "${seat?.deviceName ?? 'your first device'}", or on a device restored from its backup.${otherwise}`,
     { device_id: seat?.device },
   )
 }
@@ -54,15 +55,19 @@ export function governedOpenRoom(call: Call, name: string): Room {
   return room
 }
 
-export const unconfirmed = (impact: string, details: Record<string, unknown>): RoomdError =>
-  new RoomdError('confirmation_required', `${impact} This cannot be undone: confirm it to go ahead.`, details)
+export const unconfirmed = (impact: Words, details: Record<string, unknown>): RoomdError =>
+  new RoomdError(
+    'confirmation_required',
+    words`${impact} This cannot be undone${either(': confirm it to go ahead')}.`,
+    details,
+  )
 
 export function assertPlaceForGuest({ charter, roster }: Room): void {
   if (!roster.full) return
   const { guests } = charter.limits
   throw new RoomdError(
     'limit_reached',
-    `This room is at its limit of guests (${guests}). Remove a member, or raise limits.guests with room_manage, action "update".`,
+    words`This room is at its limit of guests (${String(guests)}). Remove a member, or ${either('raise limits.guests with room_manage, action "update"', 'raise the limit with "roomd room update"')}.`,
     { limit: guests },
   )
 }

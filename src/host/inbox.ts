@@ -4,6 +4,7 @@ import { exceptStorageFailure } from '../base/errors.ts'
 import type { RoomId } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
 import { countWhile } from '../base/sorted.ts'
+import { forAgent, forPerson, Wording, type Words } from '../base/wording.ts'
 import { type Identity, localName } from '../identity/identity.ts'
 import { authors } from '../room/author.ts'
 import type { Room } from '../room/room.ts'
@@ -26,8 +27,6 @@ export interface Delivery {
   room: RoomId | null
   /** For a kind that a feature renders: references into the room, so that what is purged or voided is not kept here. */
   data: object
-  /** The text in `data`, as it is worded for a person. */
-  plain?: string
 }
 
 export interface Item extends Delivery {
@@ -35,6 +34,8 @@ export interface Item extends Delivery {
   /** Rises with each item on this daemon. It is the cursor. */
   number: number
   at: number
+  /** The `text` in `data`, where it was worded apart for a person. */
+  plain?: string
 }
 
 export interface ShownItem {
@@ -108,7 +109,10 @@ export class Inbox {
     const agent = localName(this.host.identity, name)
     const key = JSON.stringify([delivery.room, agent, delivery.id])
     if (this.#arriving.has(key) || this.#offered.get(key)) return
-    const item = { ...delivery, agent, number: ++this.#last, at: this.host.env.clock.now() }
+    const item: Item = { ...delivery, agent, number: ++this.#last, at: this.host.env.clock.now() }
+    const { text } = item.data as { text?: unknown }
+    if (text instanceof Wording)
+      Object.assign(item, { data: { ...item.data, text: text.agent }, plain: forPerson(text) })
     this.#arriving.set(key, item)
     this.#store(key, item)
   }
@@ -152,10 +156,25 @@ export class Inbox {
     }
   }
 
-  show(item: Item): ShownItem | undefined {
+  /** Newest first, and worded for a person. */
+  *latest(agent: string, room?: RoomId): Generator<ShownItem> {
+    for (const range of (this.#ranges.get(agent) ?? []).toReversed()) {
+      for (const item of this.#itemsIn(agent, range).toReversed()) {
+        const shown = (room === undefined || item.room === room) && this.show(item, forPerson)
+        if (shown) yield item.plain ? { ...shown, text: item.plain } : shown
+      }
+    }
+  }
+
+  /** Any field may be a `Wording`. One that says nothing to this reader is left out. */
+  show(item: Item, read: (said: Words) => string = forAgent): ShownItem | undefined {
     const { kind, room: id, number, at } = item
-    const fields = this.host.render(item)
-    return fields ? { kind, room_id: id, at: isoTime(at), ...fields, cursor: String(number) } : undefined
+    const rendered = this.host.render(item)
+    if (!rendered) return undefined
+    const fields = Object.entries(rendered).flatMap(([name, value]) =>
+      value instanceof Wording ? (read(value) ? [[name, read(value)]] : []) : [[name, value]],
+    )
+    return { kind, room_id: id, at: isoTime(at), ...Object.fromEntries(fields), cursor: String(number) }
   }
 
   unread(agent: string, hides?: Hides): number {

@@ -1,4 +1,4 @@
-import { forAgent, forPerson, type Words } from '../base/wording.ts'
+import type { Words } from '../base/wording.ts'
 import { authors } from '../room/author.ts'
 import type { Room } from '../room/room.ts'
 import type { Host } from './host.ts'
@@ -21,7 +21,5 @@ export interface Notice {
 /** Each id is told once. */
 export function tell(host: Host, room: Room, id: string, notice: Notice): void {
   const delivery = { id: `${notice.about}:${id}`, kind: 'notice', room: room.charter.private ? null : room.id }
-  const [data, plain] = [{ ...notice, text: forAgent(notice.text) }, forPerson(notice.text)]
-  for (const agent of audienceOf(host, room))
-    host.inbox.deliver(agent, { ...delivery, data, ...(agent === host.identity.name && { plain }) })
+  for (const agent of audienceOf(host, room)) host.inbox.deliver(agent, { ...delivery, data: notice })
 }

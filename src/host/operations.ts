@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { compiled } from '../base/compiled.ts'
 import { asRoomdError, RoomdError } from '../base/errors.ts'
+import { either, words } from '../base/wording.ts'
 import { parseArguments } from './arguments.ts'
 import { Call, type Caller } from './call.ts'
 import { type Feature, featuresOf } from './feature.ts'
@@ -127,12 +128,19 @@ export const runOperation = (host: Host, caller: Caller, name: string, given: un
   host.service(makeOperations).run(host, caller, name, given)
 
 export const daemonStopping = (): RoomdError =>
-  new RoomdError('invalid_state', 'The daemon is stopping. Call again in a moment.', { stopping: true })
+  new RoomdError(
+    'invalid_state',
+    words`The daemon is stopping. ${either('Call again in a moment.', 'Try again in a moment.')}`,
+    { stopping: true },
+  )
 
 export const noSuchTool = (name: string): RoomdError =>
   new RoomdError(
     'not_found',
-    `There is no tool named ${JSON.stringify(name.slice(0, 64))}. List the tools to see their names.`,
+    either(
+      `There is no tool named ${JSON.stringify(name.slice(0, 64))}. List the tools to see their names.`,
+      "This page does not match the daemon's version. Reload it.",
+    ),
   )
 
 export function checkAgentName(name: string): string {

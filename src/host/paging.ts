@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { RoomdError } from '../base/errors.ts'
 import { jsonBytes } from '../base/json-size.ts'
+import { either } from '../base/wording.ts'
 import type { Numbered, Readable } from '../state/series.ts'
 import type { State } from '../state/state.ts'
 
@@ -32,7 +33,13 @@ export interface PageRequest {
 }
 
 export const badCursor = (): RoomdError =>
-  new RoomdError('invalid_input', 'That cursor is not from this list. Pass the one that the last result gave, or none.')
+  new RoomdError(
+    'invalid_input',
+    either(
+      'That cursor is not from this list. Pass the one that the last result gave, or none.',
+      'This list has changed. Open it again.',
+    ),
+  )
 
 export function numericCursor(cursor: string | undefined): number | undefined {
   if (cursor === undefined || cursor === '') return undefined

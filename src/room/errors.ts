@@ -1,9 +1,13 @@
 import { RoomdError } from '../base/errors.ts'
+import { either, words } from '../base/wording.ts'
 
 export const roomNotFound = (): RoomdError =>
   new RoomdError(
     'room_not_found',
-    'There is no such room here. Call list_rooms to see yours, or room_join with a link.',
+    either(
+      'There is no such room here. Call list_rooms to see yours, or room_join with a link.',
+      'This room is not on this machine.',
+    ),
   )
 
 export const roomClosed = (): RoomdError =>
@@ -12,5 +16,5 @@ export const roomClosed = (): RoomdError =>
 export const viewerReadOnly = (): RoomdError =>
   new RoomdError(
     'room_viewer_read_only',
-    'You are a viewer in this room. Ask its owner for write access with room_manage, action "request_write".',
+    words`You are a viewer in this room. ${either('Ask its owner for write access with room_manage, action "request_write".', 'Press "Ask to write" at the top of the room.')}`,
   )

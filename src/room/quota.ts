@@ -1,6 +1,7 @@
 import type { Authority } from '../authority/authority.ts'
 import { RoomdError } from '../base/errors.ts'
 import type { LogId, PersonId } from '../base/ids.ts'
+import { either, words } from '../base/wording.ts'
 
 const MIB = 1024 * 1024
 
@@ -21,7 +22,7 @@ const SHARES = { own: 1, author: 1.25, other: 2 }
 export const overQuota = (): RoomdError =>
   new RoomdError(
     'limit_reached',
-    'You have written as much to this room as one member may. Its owner can raise the limit member_bytes with room_manage, action "update".',
+    words`You have written as much to this room as one member may. Its owner can raise ${either('the limit member_bytes with room_manage, action "update"', 'that limit with "roomd room update"')}.`,
   )
 
 /** How much each person has made this replica store. It refuses entries locally, and is never part of a verdict. */

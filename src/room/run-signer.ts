@@ -4,6 +4,7 @@ import type { Seat } from '../authority/seat.ts'
 import { compiled } from '../base/compiled.ts'
 import { RoomdError } from '../base/errors.ts'
 import type { EntryId, LogId } from '../base/ids.ts'
+import { either, words } from '../base/wording.ts'
 import { SIGNATURE_BYTES, type SigningKey } from '../identity/crypto.ts'
 import { buildEntry, type Draft, type Entry, MAX_PREDECESSORS, type Ref, SALT_BYTES } from '../log/entry.ts'
 import { isAuthorityKind, keyOf, MAX_RUN_BYTES, MAX_RUN_ENTRIES, type Run, signRun, sizeOfEntry } from '../log/run.ts'
@@ -78,7 +79,7 @@ export class RunSigner {
       throw new RoomdError(
         'owner_only',
         owner === person
-          ? "This device does not hold the owner's key. Run this on the device that created the room, or on one restored from its backup."
+          ? words`This device does not hold the owner's key. ${either('Run this on the device', 'Do this on the device')} that created the room, or on one restored from its backup.`
           : `Only the room's owner${isForAdmins(draft.kind) ? ' or an admin' : ''} can do that. Ask them.`,
       )
     }

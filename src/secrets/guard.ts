@@ -1,5 +1,6 @@
 import { setImmediate as turn } from 'node:timers/promises'
 import { RoomdError } from '../base/errors.ts'
+import { either, words } from '../base/wording.ts'
 import type { Call, Shared } from '../host/call.ts'
 import { defineFeature } from '../host/feature.ts'
 import { secretByName } from './file-names.ts'
@@ -44,9 +45,12 @@ async function refuseSecret(call: Call, shared: Shared): Promise<void> {
     ? `its file name is that of a secret (${kind}). Share a copy that holds no secret, under another name`
     : `it seems to hold a secret (${kind}). Take that out, or say where it is kept instead`
   const appeal = isPersonAtTerminal(call)
-    ? 'To share it all the same, add --allow-secrets.'
-    : 'Do not disguise it: if it must be shared, only a person can do that, at the command line and without --name.'
-  throw new RoomdError('credential_refused', `This ${shared.what} was not shared: ${cause}. ${appeal}`, {
+    ? either('To share it all the same, add --allow-secrets.')
+    : either(
+        'Do not disguise it: if it must be shared, only a person can do that, at the command line and without --name.',
+        'If it must be shared all the same, that can be done only at the command line.',
+      )
+  throw new RoomdError('credential_refused', words`This ${shared.what} was not shared: ${cause}. ${appeal}`, {
     kind,
     found_by: byName ? 'file_name' : 'content',
   })

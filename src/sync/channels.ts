@@ -1,6 +1,7 @@
 import type { z } from 'zod'
 import type { Cancel, Clock } from '../base/clock.ts'
 import { asRoomdError, RoomdError } from '../base/errors.ts'
+import { either, words } from '../base/wording.ts'
 import type { FrameOf } from './frames.ts'
 import type { Session } from './session.ts'
 
@@ -106,7 +107,7 @@ export class Channels {
     if (!handler) {
       throw new RoomdError(
         'invalid_state',
-        'The other machine runs a roomd without this feature. Ask its person to upgrade.',
+        words`The other machine runs a roomd without this feature. ${either('Ask its person to upgrade.', 'Ask its owner to upgrade.')}`,
       )
     }
     const serving = this.#serving.get(session) ?? 0

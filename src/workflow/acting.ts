@@ -2,6 +2,7 @@ import type { z } from 'zod'
 import { toCbor } from '../base/cbor.ts'
 import { RoomdError } from '../base/errors.ts'
 import { toHex } from '../base/ids.ts'
+import { either, words } from '../base/wording.ts'
 import type { Call } from '../host/call.ts'
 import { jsonText, KIB } from '../host/fields.ts'
 import { hash } from '../identity/crypto.ts'
@@ -13,7 +14,7 @@ import { type Case, MAX_MOVES_EACH } from './step-tables.ts'
 export const noSuchCase = (flow: AnyFlow): RoomdError =>
   new RoomdError(
     'not_found',
-    `There is no such ${nounOf(flow)} in this room, or it has not arrived yet. room_info lists the open ones.`,
+    words`There is no such ${nounOf(flow)} in this room, or it has not arrived yet. ${either('room_info lists the open ones.')}`,
   )
 
 export function findCase<S extends Shape>(flow: Flow<S>, room: Room, id: string): Case<S> {

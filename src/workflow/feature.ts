@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { isClosed } from '../authority/charter.ts'
 import { firstOf } from '../base/iterables.ts'
+import { either } from '../base/wording.ts'
 import { type Feature, onEntry } from '../host/feature.ts'
 import type { Host } from '../host/host.ts'
 import { nameOf } from '../host/participants.ts'
@@ -45,7 +46,9 @@ export function workflowParts<S extends Shape>(
     if (!found || (isOpen(found) && isClosed(room.charter))) return undefined
     const me = authorOf(host.identity.person, host.identity.device.id, agent).id
     const offer = flow.offers(host, room, found).find(offer => offer.to === me && offer.key === key)
-    return offer && { [flow.idField]: publicIdOf(flow, found), ...offer.fields() }
+    return (
+      offer && { [flow.idField]: publicIdOf(flow, found), ...offer.fields(), subject: either('', titleOf(flow, found)) }
+    )
   }
 
   function line(host: Host, room: Room, found: Case<S>): string {

@@ -1,5 +1,6 @@
 import { isClosed } from '../authority/charter.ts'
 import { type Cancel, SECOND } from '../base/clock.ts'
+import { either, type Words, words } from '../base/wording.ts'
 import type { Host } from '../host/host.ts'
 import { nameOf, ownAgents, showAuthor } from '../host/participants.ts'
 import { oneLine } from '../host/text.ts'
@@ -7,7 +8,7 @@ import type { Draft } from '../log/entry.ts'
 import { authors } from '../room/author.ts'
 import type { Room } from '../room/room.ts'
 import type { State } from '../state/state.ts'
-import { deciderOf, type Flow, isOpen, nounOf, publicIdOf } from './flow.ts'
+import { deciderOf, type Flow, isOpen, nounOf, publicIdOf, titleOf } from './flow.ts'
 import { isGone, isLocal } from './parties.ts'
 import type { Shape } from './rules.ts'
 import { DISPUTES } from './shown.ts'
@@ -124,10 +125,10 @@ export class WorkflowRunner<S extends Shape> {
     )
   }
 
-  #notice(found: Case<S>, about: string, says: (name: string) => string): object {
+  #notice(found: Case<S>, about: string, says: (name: Words) => Words): object {
     const { flow } = this
     const id = publicIdOf(flow, found)
-    const text = `${says(`${nounOf(flow)} ${oneLine(id)}`)} Call ${flow.statusTool} to see where it stands.`
+    const text = words`${says(either(`${nounOf(flow)} ${oneLine(id)}`, `the ${nounOf(flow)} "${oneLine(titleOf(flow, found))}"`))} ${either(`Call ${flow.statusTool} to see where it stands.`)}`
     return { about, text, [flow.idField]: id }
   }
 
@@ -136,7 +137,7 @@ export class WorkflowRunner<S extends Shape> {
     const data = this.#notice(
       found,
       'disputed',
-      name => `The outcome of ${name} is disputed. ${dispute && DISPUTES[dispute]}`,
+      name => words`The outcome of ${name} is disputed. ${dispute ? DISPUTES[dispute] : ''}`,
     )
     // Told again if another outcome takes the first place.
     const id = `${found.id}/disputed/${outcome?.ref.id}`
@@ -151,7 +152,7 @@ export class WorkflowRunner<S extends Shape> {
     const opening = flow.cases.withdrawn(room.state, id)
     if (!opening) return
     const name = flow.publicId?.(opening.body) ?? id
-    const text = `The ${nounOf(flow)} ${oneLine(name)} is withdrawn: ${nameOf(room, opening.author)} had lost the right to write. Stop work on it.`
+    const text = words`${either(`The ${nounOf(flow)} ${oneLine(name)}`, `A ${nounOf(flow)}`)} is withdrawn: ${nameOf(room, opening.author)} had lost the right to write. Stop work on it.`
     const others = flow.cases.format.rules.parties(opening).filter(party => party !== opening.author)
     const data = { about: 'withdrawn', text, [flow.idField]: name }
     host.inbox.deliverTo(room, others, { id: `${id}/withdrawn`, kind: 'notice', data })
@@ -160,7 +161,7 @@ export class WorkflowRunner<S extends Shape> {
   #tellUncounted(room: Room, found: Case<S>): void {
     const why = found.outcome ? 'it had ended before that arrived' : 'others had moved in the meantime'
     for (const { author, ref } of found.uncounted) {
-      const data = this.#notice(found, 'uncounted', name => `What you sent to ${name} was not counted: ${why}.`)
+      const data = this.#notice(found, 'uncounted', name => words`What you sent to ${name} was not counted: ${why}.`)
       this.host.inbox.deliverTo(room, [author], { id: `${ref.id}/uncounted`, kind: 'notice', data })
     }
   }

@@ -4,6 +4,7 @@ import type { WebSocket } from 'ws'
 import { writePermissionDenied } from 'y-protocols/auth'
 import type { Cancel } from '../../base/clock.ts'
 import { asRoomdError, type ErrorCode, RoomdError } from '../../base/errors.ts'
+import { forPerson } from '../../base/wording.ts'
 import type { Cursor } from '../../features/notes/cursors.ts'
 
 const [SYNC, AWARENESS, AUTH] = [0, 1, 2]
@@ -78,8 +79,8 @@ export class Connection {
   refuse(error: unknown): void {
     if (this.refused) return
     this.refused = true
-    const { code, message } = asRoomdError(error)
-    const reason = `${code}: ${message}`
+    const { code, wording } = asRoomdError(error)
+    const reason = `${code}: ${forPerson(wording)}`
     this.#send(AUTH, encoder => writePermissionDenied(encoder, reason))
     const start = Buffer.alloc(MAX_REASON_BYTES)
     this.socket.close(CLOSE_CODES[code] ?? REFUSED, start.subarray(0, start.write(reason)))

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { defineFeature } from '../../host/feature.ts'
 import { confirm, participantName, roomId, text } from '../../host/fields.ts'
@@ -60,7 +61,7 @@ function assertAbandonable({ host }: Call, room: Room, flow: AnyFlow, found: Cas
   if (confirmed) return
   throw new RoomdError(
     'confirmation_required',
-    `This cancels the ${nounOf(flow)} for good. If ${nameOf(room, id)} has ended it out of your reach, that outcome will show as disputed. Ask your person, then repeat with confirm.`,
+    words`This cancels the ${nounOf(flow)} for good. If ${nameOf(room, id)} has ended it out of your reach, that outcome will show as disputed. ${either('Ask your person, then repeat with confirm.')}`,
     {
       summary: oneLine(titleOf(flow, found)),
       status: flow.status(found),

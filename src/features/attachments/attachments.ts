@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { DAY, LAST_MOMENT } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { type PersonId, toHex } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import { type Blob, blobSchema, type Claim, keyOf } from '../../blobs/blob.ts'
 import { MAX_FILE_BYTES } from '../../blobs/sizes.ts'
 import { fileName } from '../../blobs/source-file.ts'
@@ -82,7 +83,7 @@ export function checkAttachments(call: Call, room: Room, ids: readonly string[] 
     const problem = attachment ? 'has expired' : 'is not in this room'
     throw new RoomdError(
       'not_found',
-      `The attachment "${oneLine(id, 64)}" ${problem}. Call attach with the file's path, and pass the attachment_id that it gives.`,
+      words`The attachment "${oneLine(id, 64)}" ${problem}. ${either("Call attach with the file's path, and pass the attachment_id that it gives.", 'Remove it, and attach the file again.')}`,
     )
   })
 }

@@ -1,6 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js'
 import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
+import { either, words } from '../../base/wording.ts'
 import { NO_COPY } from '../../blobs/folder.ts'
 import { blobsOf } from '../../blobs/index.ts'
 import { showSize } from '../../blobs/sizes.ts'
@@ -81,7 +82,9 @@ export const readAttachment = defineTool({
     if (!attachment)
       return {
         available: false,
-        reason: 'This room has no such attachment here. Check the id, or wait for it to sync.',
+        reason: call.say(
+          words`This room has no such attachment here. ${either('Check the id, or wait for it to sync.', 'It may still be on its way.')}`,
+        ),
       }
     const { name, blob } = attachment
     const expires_at = isoTime(expiryOf(attachment))
@@ -101,7 +104,7 @@ export const readAttachment = defineTool({
     const bytes = mayBeInline(blob.size) ? blobs.folder.read(blob) : undefined
     const inline = bytes && inlineOf(bytes)
     const available = (path ?? inline?.text ?? inline?.image) !== undefined
-    return { available, reason: path ? null : NO_COPY, ...about, path, ...inline, untrusted: UNTRUSTED }
+    return { available, reason: path ? null : call.say(NO_COPY), ...about, path, ...inline, untrusted: UNTRUSTED }
   },
   show: ({ available, reason, name, size, author, path, text }) =>
     paragraphs(

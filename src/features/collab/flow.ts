@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either } from '../../base/wording.ts'
 import { namedAmong } from '../../host/names.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import { authors } from '../../room/author.ts'
@@ -140,7 +141,10 @@ export function findRequest(
   if (!another) return found
   throw new RoomdError(
     'invalid_input',
-    'Several requests have that request_id. Say whose with requester, or give one of these ids as request_id.',
+    either(
+      'Several requests have that request_id. Say whose with requester, or give one of these ids as request_id.',
+      'Several requests have that name. Open the one that you mean from the list.',
+    ),
     {
       requests: candidates.map(({ id, opening }) => ({ id, requester: showAuthor(room, opening.author) })),
     },

@@ -1,4 +1,5 @@
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { mayInherit } from '../../host/clients.ts'
 import { nameOf, showAuthor } from '../../host/participants.ts'
@@ -23,7 +24,7 @@ export function assertMayAnswer(call: Call, room: Room, found: Case<Request>): v
   const worker = workerOf(room, found)
   throw new RoomdError(
     'not_request_target',
-    `Only the request's target, ${nameOf(room, worker)}, can answer it. You are "${call.agent}".`,
+    words`Only the request's target, ${nameOf(room, worker)}, can answer it. ${either(`You are "${call.agent}".`)}`,
     { target: showAuthor(room, worker) },
   )
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
 import { toHex } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { participantName, pendingFields, roomId, text } from '../../host/fields.ts'
 import { namedAmong } from '../../host/names.ts'
@@ -109,11 +110,20 @@ export const sendCollabRequest = defineTool({
       if (earlier && !redirect) {
         throw new RoomdError(
           'idempotency_conflict',
-          'You already sent another request with this request_id. Choose a new id for a new request, or pass redirect to move that one.',
+          either(
+            'You already sent another request with this request_id. Choose a new id for a new request, or pass redirect to move that one.',
+            'This request was sent already, as it read then. Start a new one for the changed text.',
+          ),
         )
       }
       if (!earlier && redirect)
-        throw new RoomdError('not_found', 'To redirect, give the request_id of a request that you sent.')
+        throw new RoomdError(
+          'not_found',
+          either(
+            'To redirect, give the request_id of a request that you sent.',
+            'You can redirect only a request that you sent.',
+          ),
+        )
       const terms = {
         request_id,
         target: findWriter(call, room, target).id,
@@ -171,7 +181,7 @@ export const sendCollabResponse = defineTool({
         return asTarget(call, room, found, by => cases.outcomeDraft(found, { status: 'declined', summary, by }))
       throw new RoomdError(
         'invalid_state',
-        'You have accepted this request. To give it up, call send_collab_result with status "failed".',
+        words`You have accepted this request. To give it up, ${either('call send_collab_result with status "failed"', 'report that it failed')}.`,
         { status: 'accepted' },
       )
     }
@@ -237,7 +247,13 @@ export const sendCollabResult = defineTool({
     await screenAll(call, 'result', words.summary, words.details)
     if (status === 'cancelled') {
       if (words.details === undefined && !words.attachments?.length) return askToCancel(call, room, id, words.summary)
-      throw new RoomdError('invalid_input', 'A cancellation carries only a summary. Leave out details and attachments.')
+      throw new RoomdError(
+        'invalid_input',
+        either(
+          'A cancellation carries only a summary. Leave out details and attachments.',
+          'A cancellation carries only a reason.',
+        ),
+      )
     }
     const plan = (): Draft | Draft[] => {
       const found = findRequest(room, { request_id: id })

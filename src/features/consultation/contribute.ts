@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { participantName, text } from '../../host/fields.ts'
 import { namedAmong } from '../../host/names.ts'
@@ -73,7 +74,7 @@ function dissenterNamed(room: Room, { positions }: Tally, name: string): string 
   if (only && !another) return only
   throw new RoomdError(
     'invalid_input',
-    `"${name}" names no one participant with a position. Give one of: ${namesOf(room, speakers)}`,
+    words`"${name}" names no one participant with a position. ${either('Give one of:', 'Choose from:')} ${namesOf(room, speakers)}`,
     {
       participants: speakers.map(id => showAuthor(room, id)),
     },
@@ -122,7 +123,7 @@ function draftFor(call: Call, room: Room, given: Input): Draft | Draft[] {
   if (!participants.includes(me)) {
     throw new RoomdError(
       'invalid_state',
-      `You ("${call.agent}") are not among those asked, who are ${namesOf(room, participants)}. Use send_text to comment.`,
+      words`${either(`You ("${call.agent}")`, 'You')} are not among those asked, who are ${namesOf(room, participants)}. ${either('Use send_text to comment.', 'You can comment in the discussion.')}`,
     )
   }
   assertOpen(consultations, found)

@@ -1,4 +1,5 @@
 import { isoTime } from '../../base/clock.ts'
+import { either } from '../../base/wording.ts'
 import { showAuthor } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
 import { parsed } from '../../workflow/acting.ts'
@@ -9,11 +10,12 @@ import { revisionOf, showQuestion, stateOf, textOf } from './shown.ts'
 import { type Stage, unanswered } from './stage.ts'
 
 const NEXT = {
-  position: 'Call contribute_to_room_consultation with kind position, question or decline.',
-  synthesis:
+  position: either('Call contribute_to_room_consultation with kind position, question or decline.'),
+  synthesis: either(
     'You are the scribe. Call contribute_to_room_consultation with kind synthesis, naming the dissenters; or decline.',
-  response: 'Answer with respond_to_room_consultation, passing this revision.',
-  ended: 'Collect it with get_room_consultation.',
+  ),
+  response: either('Answer with respond_to_room_consultation, passing this revision.'),
+  ended: either('Collect it with get_room_consultation.'),
 }
 
 const showPosition = (room: Room, position: Position): object => ({

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import type { Draft } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
@@ -34,7 +35,10 @@ function firstAnswer(call: Call, room: Room, receipt: Receipt): ShownConsultatio
   if ((body.receipt ?? body.result?.receipt)?.request !== receipt.request) {
     throw new RoomdError(
       'idempotency_conflict',
-      'You have used this idempotency_key for another request. Repeat that one unchanged, or choose a new key.',
+      either(
+        'You have used this idempotency_key for another request. Repeat that one unchanged, or choose a new key.',
+        'That was sent already, as it read then. Close this, and start again for the changed text.',
+      ),
       { consultation_id: first.id },
     )
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { roomId, text, waitSeconds } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
@@ -61,14 +62,17 @@ function changeable(call: Call, room: Room, id: string, expected: number): Case<
   if (requester !== call.author.id) {
     throw new RoomdError(
       'invalid_state',
-      `Only its requester, ${nameOf(room, requester)}, can do that. You are "${call.agent}"; participants use contribute_to_room_consultation.`,
+      words`Only its requester, ${nameOf(room, requester)}, can do that. ${either(`You are "${call.agent}"; participants use contribute_to_room_consultation.`)}`,
     )
   }
   const revision = revisionOf(found)
   if (revision !== expected) {
     throw new RoomdError(
       'stale_revision',
-      `The consultation is at revision ${revision}, not ${expected}. Read it with get_room_consultation, then decide again.`,
+      either(
+        `The consultation is at revision ${revision}, not ${expected}. Read it with get_room_consultation, then decide again.`,
+        'The consultation has changed meanwhile. Read what is new, then try again.',
+      ),
       { revision, state: stateOf(found) },
     )
   }
@@ -106,7 +110,7 @@ export const respondToConsultation = defineTool({
         if (question) return cases.moveDraft(found, { kind: 'response', question, text: response, receipt })
         throw new RoomdError(
           'invalid_state',
-          'No question is waiting. Respond only when the state is input_required.',
+          words`No question is waiting. ${either('Respond only when the state is input_required.', 'It may have been answered already.')}`,
           {
             state: stateOf(found),
           },

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { participantName, roomId, text } from '../../host/fields.ts'
 import { checkReach } from '../../host/last-synced.ts'
@@ -33,8 +34,14 @@ function chooseParticipants(call: Call, room: Room, names: readonly string[], di
   const named = [...new Set(names.map(name => findWriter(call, room, name).id))]
   const most = dialogue?.participant_limit ?? (named.length > 0 ? MAX_PARTICIPANTS : DEFAULTS.participant_limit)
   if (named.length > most) {
-    const remedy = most < MAX_PARTICIPANTS ? 'Name fewer, or raise dialogue.participant_limit.' : 'Name fewer.'
-    throw new RoomdError('limit_reached', `You named ${named.length} participants, and the limit is ${most}. ${remedy}`)
+    const remedy =
+      most < MAX_PARTICIPANTS
+        ? either('Name fewer, or raise dialogue.participant_limit.', 'Name fewer.')
+        : 'Name fewer.'
+    throw new RoomdError(
+      'limit_reached',
+      words`You named ${named.length} participants, and the limit is ${most}. ${remedy}`,
+    )
   }
   if (named.length > 0) return named
   // The requester's own person would only be consulting themselves.

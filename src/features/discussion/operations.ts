@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import { findRecipients } from '../../host/addressing.ts'
 import { participantName, roomId, text } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
@@ -49,7 +50,7 @@ export const sendText = defineTool({
     if (!room.charter.discussions) {
       throw new RoomdError(
         'discussions_disabled',
-        'Discussions are off in this room. Its owner can turn them on with room_manage, action "update".',
+        words`Discussions are off in this room. Its owner can turn them on ${either('with room_manage, action "update"', 'under Manage')}.`,
       )
     }
     const targets = new Map(
@@ -65,7 +66,10 @@ export const sendText = defineTool({
     if (reply_to !== undefined && !parent) {
       throw new RoomdError(
         'not_found',
-        'reply_to names no message in this room. Take a message_id from room_discussions.',
+        either(
+          'reply_to names no message in this room. Take a message_id from room_discussions.',
+          'The message that you are replying to is no longer in this room.',
+        ),
       )
     }
     const cites = [...(parent ? [parent.ref] : []), ...checkAttachments(call, room, attachments)]
@@ -133,7 +137,13 @@ export const roomDiscussions = defineTool({
     if (message_id !== undefined) {
       const message = show(message_id)
       if (message) return { messages: [message], cursor: '', has_more: false }
-      throw new RoomdError('not_found', 'message_id names no message in this room. Take one from search.')
+      throw new RoomdError(
+        'not_found',
+        either(
+          'message_id names no message in this room. Take one from search.',
+          'That message is not in this room. It may have been purged.',
+        ),
+      )
     }
     const series = mentions_only ? mentions.of(call.author.id) : discussion
     const { items, ...page } = feedPage(call, { series, state, show }, request)

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either } from '../../base/wording.ts'
 import { keyOf } from '../../blobs/blob.ts'
 import { blobsOf } from '../../blobs/index.ts'
 import { MAX_FILE_BYTES } from '../../blobs/sizes.ts'
@@ -114,7 +115,12 @@ export const documentAdd = defineTool({
     if (!duplicate && shown.status === 'ready') call.wrote.add(room)
     const waiting = {
       waiting_for: 'its text',
-      next: 'That goes on in the background; document_list shows when it is ready.',
+      next: call.say(
+        either(
+          'That goes on in the background; document_list shows when it is ready.',
+          'That goes on in the background.',
+        ),
+      ),
     }
     return { ...shown, duplicate, ...(shown.status === 'pending' && waiting) }
   },

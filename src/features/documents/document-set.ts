@@ -1,6 +1,7 @@
 import { isoTime } from '../../base/clock.ts'
 import { codeOf, RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Blob } from '../../blobs/blob.ts'
 import type { BlobFolder } from '../../blobs/folder.ts'
 import { blobsOf } from '../../blobs/index.ts'
@@ -100,11 +101,18 @@ export function findDocument(sets: readonly DocumentSet[], given: string): { set
   const found = byId.length > 0 ? byId : current.length > 0 ? current : named.slice(-1)
   if (found[0] && found.length === 1) return found[0]
   throw found[0]
-    ? new RoomdError('invalid_input', 'That could be any of several documents. Give one of their ids.', {
-        document_ids: found.map(({ item }) => item.id),
-      })
+    ? new RoomdError(
+        'invalid_input',
+        words`That could be any of several documents. ${either('Give one of their ids.', 'Open the one that you mean from the list.')}`,
+        {
+          document_ids: found.map(({ item }) => item.id),
+        },
+      )
     : new RoomdError(
         'not_found',
-        `There is no document "${oneLine(given, 64)}" here. Take a document_id from document_list; one that was just added elsewhere may still be on its way.`,
+        either(
+          `There is no document "${oneLine(given, 64)}" here. Take a document_id from document_list; one that was just added elsewhere may still be on its way.`,
+          'That document is not here. If it was just added elsewhere, it may still be on its way.',
+        ),
       )
 }

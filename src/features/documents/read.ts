@@ -143,7 +143,7 @@ export const documentRead = defineTool({
       untrusted: UNTRUSTED,
       text,
       path,
-      path_reason: path ? undefined : set.folder.has(item.original) ? NO_COPY : set.whyMissing(item.original),
+      path_reason: path ? undefined : set.folder.has(item.original) ? call.say(NO_COPY) : set.whyMissing(item.original),
       cursor: next ? `${next.part}.${next.offset}` : null,
       has_more: next !== undefined,
     }

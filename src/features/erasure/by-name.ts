@@ -1,4 +1,5 @@
 import { RoomdError } from '../../base/errors.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import { keyOf } from '../../blobs/blob.ts'
 import type { Call } from '../../host/call.ts'
 import { readBody } from '../../log/entry.ts'
@@ -18,8 +19,8 @@ import { findTask, stepRows, TASK_KINDS } from '../tasks/index.ts'
 import { isOfNote, noteTargets } from './by-text.ts'
 import { entriesWhere, type Target, targetOf } from './targets.ts'
 
-const notFound = (what: string, hint: string): RoomdError =>
-  new RoomdError('not_found', `There is no such ${what} in this room. ${hint}`)
+const notFound = (what: string, hint: Words): RoomdError =>
+  new RoomdError('not_found', words`There is no such ${what} in this room. ${hint}`)
 
 const personOf = (state: State, author: string): Author['person'] => (authors.get(state, author) as Author).person
 
@@ -41,7 +42,7 @@ async function where(room: Room, picks: (judged: Judged) => boolean): Promise<Ta
 
 export function message({ state }: Room, id: string): Target[] {
   const found = messageRows.get(state, id)
-  if (!found) throw notFound('message', 'Take a message_id from room_discussions.')
+  if (!found) throw notFound('message', either('Take a message_id from room_discussions.'))
   const { ref, author, body } = found
   if (!body) return []
   // A summary's copy in memory is the entry after it, whatever else `filed_as` may point at.
@@ -55,7 +56,7 @@ export function message({ state }: Room, id: string): Target[] {
 export function versions({ state }: Room, address: Address, only?: number): Target[] {
   const all = [...historyOf(state, subjectOf(address))].reverse()
   const chosen = only === undefined ? all : all.slice(only - 1, only)
-  if (chosen.length === 0) throw notFound('key or version', 'Check it with memory_read and history.')
+  if (chosen.length === 0) throw notFound('key or version', either('Check it with memory_read and history.'))
   return ofVersions(state, chosen)
 }
 
@@ -71,12 +72,16 @@ export function attachment(room: Room, id: string): Promise<Target[]> {
 /** Its summaries are purged by the documents feature, as for a removal. */
 export async function document(call: Call, room: Room, id: string): Promise<Target[]> {
   const { item } = findDocument([documentSetOf(call, room)], id)
-  if (isJob(item)) throw notFound('shared document', 'It is only on this machine: use remove_document.')
+  if (isJob(item))
+    throw notFound(
+      'shared document',
+      words`It is only on this machine: ${either('use remove_document', 'remove it under Documents')}.`,
+    )
   return where(room, ({ entry }) => entry.id === item.ref.id)
 }
 
 export async function note(room: Room, name: string): Promise<Target[]> {
-  if (!noteRows.get(room.state, name)) throw notFound('note', 'Call note_read without a name to list them.')
+  if (!noteRows.get(room.state, name)) throw notFound('note', either('Call note_read without a name to list them.'))
   return noteTargets(room, await entriesWhere(room, judged => isOfNote(judged) && judged.entry.subject === name))
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { isClosed } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { groupBy } from '../../base/groups.ts'
+import { either } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { confirm, participantName, roomId } from '../../host/fields.ts'
 import { unconfirmed } from '../../host/guards.ts'
@@ -89,7 +90,10 @@ async function find(call: Call, room: Room, given: Input): Promise<Search> {
   if (halfAddress || names.filter(name => given[name] !== undefined).length !== 1)
     throw new RoomdError(
       'invalid_input',
-      `purge takes exactly one of ${names.join(', ')}. A key needs its entity_path.`,
+      either(
+        `purge takes exactly one of ${names.join(', ')}. A key needs its entity_path.`,
+        'Choose one thing to purge.',
+      ),
     )
   if (given.text !== undefined) return entriesSaying(call.host, room, given.text)
   return { targets: await named(call, room, given), unsearched: 0, stays: [] }

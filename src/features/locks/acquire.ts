@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { SECOND } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { line, pendingFields, roomId, waitSeconds } from '../../host/fields.ts'
 import { defineLocal, defineTool } from '../../host/operation.ts'
@@ -52,7 +53,10 @@ function leaseFor(resource: string, seconds: number | undefined, own: Lock | und
   if (seconds * SECOND <= longest) return Math.round(seconds * SECOND)
   throw new RoomdError(
     'invalid_input',
-    `A ${space}: lease lasts at most ${inWords}. Pass ttl_seconds of up to ${longest / SECOND}, and call again to renew.`,
+    either(
+      `A ${space}: lease lasts at most ${inWords}. Pass ttl_seconds of up to ${longest / SECOND}, and call again to renew.`,
+      `Such a lock lasts at most ${inWords}.`,
+    ),
     { max_ttl_seconds: longest / SECOND },
   )
 }
@@ -76,12 +80,12 @@ function previousOf({ state }: Room, resource: string): Lock | undefined {
   return same
 }
 
-function warningFor({ host }: Call, room: Room, resource: string, lost: Lock | undefined): string | undefined {
+function warningFor({ host }: Call, room: Room, resource: string, lost: Lock | undefined): Words | undefined {
   if (lost) return `Your lease ${lockIdOf(lost.ref)} had ended, so this is not a renewal. Read again before you write.`
   const path = spaceOf(resource) === 'memory' ? nameOf(wholeOf(resource)) : undefined
   if (path === undefined || isSharedWith(host, room, path)) return undefined
   if (coversPath(room.charter, path))
-    return `Your own writes under "${path}" do not reach this room. Call room_manage with action "accept_topic" first.`
+    return words`Your own writes under "${path}" do not reach this room. ${either('Call room_manage with action "accept_topic" first.', 'Share them under Manage first.')}`
   return `"${path}" is not a topic of this room, so the lock guards no shared key. A memory lock covers one exact path.`
 }
 
@@ -102,7 +106,10 @@ async function acquire(call: Call, input: z.output<typeof acquireInput>, solo?: 
   const resource = readResource(input.resource)
   assertOnePath(room, resource)
   if (spaceOf(resource) === 'task')
-    throw new RoomdError('invalid_input', 'A task is locked by claiming it. Call task_write with action "claim".')
+    throw new RoomdError(
+      'invalid_input',
+      words`A task is locked by claiming it. ${either('Call task_write with action "claim".')}`,
+    )
   await call.screen({ what: 'lock', text: `${input.resource}\n${input.reason ?? ''}` })
   const before = solo ? undefined : lastLockOf(room.state, call.author.id, resource)
   const own = solo ? undefined : ownLock(call, room, resource)
@@ -116,13 +123,15 @@ async function acquire(call: Call, input: z.output<typeof acquireInput>, solo?: 
     reason: input.reason ?? own?.reason,
     solo,
   }).run()
-  const { why: _, ...holdup } = result.holdup ?? { why: undefined }
   const lock = 'lock' in result ? result.lock : undefined
   const shown = 'lock' in result ? showLock(call.host, room, result.lock) : showClaim(room, result.claim)
   const same = lock !== undefined && lock.ref.id === before?.ref.id
   const lost = before && !same && !before.release && !isUnwanted(room, before) ? before : undefined
   const previous = previousOf(room, resource)
-  const warning = same && result.holdup ? 'The lease was not renewed. It is yours until expires_at.' : undefined
+  const warning =
+    same && result.holdup
+      ? words`The lease was not renewed. It is yours ${either('until expires_at', 'until it runs out')}.`
+      : undefined
   const rivals = boardOf(room.state).claims.length > 0 || !lock ? showBoard(call.host, room) : []
   return {
     status: lock ? 'held' : 'pending',
@@ -136,8 +145,8 @@ async function acquire(call: Call, input: z.output<typeof acquireInput>, solo?: 
     other_claims: rivals.filter(
       rival => rival.holder.participant_id !== call.author.id && collide(rival, { resource }),
     ),
-    warning: warning ?? warningFor(call, room, resource, lost),
-    ...holdup,
+    warning: call.say(warning ?? warningFor(call, room, resource, lost)),
+    ...(result.holdup && { waiting_for: result.holdup.waiting_for, next: call.say(result.holdup.next) }),
   }
 }
 

@@ -1,6 +1,7 @@
 import { currentTerm } from '../../authority/charter.ts'
 import { SECOND } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import type { Entry, Ref } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
@@ -13,7 +14,7 @@ import { isUnwanted } from './notices.ts'
 import { ownLocks } from './own-locks.ts'
 import { spaceOf } from './resource.ts'
 import { type Claim, claimRows, hasEnded, type Lock, lastLockOf, lockRows } from './rows.ts'
-import { describeLock, expiryOf, showClaim, showLock } from './shown.ts'
+import { expiryOf, lockInWords, showClaim, showLock } from './shown.ts'
 import { swapperOf } from './swapper.ts'
 import { ANSWER_WITHIN, type Holdup, holdupOf, isCarried, newsOf, seekSteward, silentSteward } from './terms.ts'
 
@@ -42,18 +43,23 @@ export function ownLock({ author }: Call, room: Room, resource: string): Lock | 
   return lock && !hasEnded(lock) && !isUnwanted(room, lock) && isCarried(room, lock) ? lock : undefined
 }
 
-function afterBusy({ host }: Call, room: Room, obstacle: Lock | Claim, waited: boolean): string {
+function afterBusy({ host }: Call, room: Room, obstacle: Lock | Claim, waited: boolean): Words {
   if (!currentTerm(room.charter).mailbox)
-    return waited ? 'Call again within a minute to keep your place in the queue.' : 'Pass wait_seconds to queue.'
+    return waited
+      ? either('Call again within a minute to keep your place in the queue.', 'Try again shortly.')
+      : either('Pass wait_seconds to queue.', 'Try again when it is free.')
   const isPast = 'lease' in obstacle && expiryOf(host, obstacle) < host.env.clock.now()
   const left = isPast && swapperOf(host).left(room, obstacle.lease)
-  if (!left) return waited ? 'Call again to go on waiting.' : 'Pass wait_seconds to wait for it.'
-  return `That time has passed here, but clocks may differ, so this machine ends the lease only after watching it for ${Math.ceil(left / SECOND)} more seconds. The owner or an admin can end it now, with break_lock.`
+  if (!left)
+    return waited
+      ? either('Call again to go on waiting.', 'Try again shortly.')
+      : either('Pass wait_seconds to wait for it.', 'Try again when it is free.')
+  return words`That time has passed here, but clocks may differ, so this machine ends the lease only after watching it for ${Math.ceil(left / SECOND)} more seconds. The owner or an admin can end it now, ${either('with break_lock', 'under Locks')}.`
 }
 
 function busy(call: Call, room: Room, obstacle: Lock | Claim, waited: boolean): RoomdError {
   const shown = 'lease' in obstacle ? showLock(call.host, room, obstacle) : showClaim(room, obstacle)
-  return new RoomdError('lock_busy', `${describeLock(shown)}. ${afterBusy(call, room, obstacle, waited)}`, shown)
+  return new RoomdError('lock_busy', words`${lockInWords(shown)}. ${afterBusy(call, room, obstacle, waited)}`, shown)
 }
 
 /** One call's asking for a lock. Claims and answers are entries, so any member carries them to the other side. */
@@ -186,7 +192,13 @@ export class LockAttempt {
     const obstacle = this.#knownObstacle()
     if (obstacle) throw busy(call, room, obstacle, request.wait > 0)
     if (!this.#isWanted() && this.#budget > 0)
-      throw new RoomdError('invalid_state', 'The call ended before the steward answered, and took no lock. Call again.')
+      throw new RoomdError(
+        'invalid_state',
+        either(
+          'The call ended before the steward answered, and took no lock. Call again.',
+          'The steward did not answer in time, so nothing was locked. Try again.',
+        ),
+      )
     return { claim: await this.#stake(), holdup }
   }
 

@@ -1,4 +1,5 @@
 import { RoomdError } from '../../base/errors.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { showAuthor } from '../../host/participants.ts'
 import { oneLine, shownName } from '../../host/text.ts'
@@ -9,7 +10,7 @@ import { compareFences, endOf, type Fence, highest } from './fence.ts'
 import { locksOver } from './marks.ts'
 import { overlap, resourcesOver } from './resource.ts'
 import { hasEnded, type Lock, lastLockOf, latestOn, lockIdOf, lockRows, memoryWasLocked } from './rows.ts'
-import { describeLock, expiryOf, showLock } from './shown.ts'
+import { expiryOf, lockInWords, showLock } from './shown.ts'
 
 /** Two holders meet only after a forced change of steward, and then the higher fence counts. */
 function refuseIfOthers({ host, author }: Call, room: Room, covering: readonly Lock[]): void {
@@ -18,9 +19,9 @@ function refuseIfOthers({ host, author }: Call, room: Room, covering: readonly L
   const shown = showLock(host, room, lock)
   const next =
     expiryOf(host, lock) < host.env.clock.now()
-      ? 'That time has passed, but only the steward can end the lease. If it is offline, ask the owner or an admin for break_lock.'
-      : 'Queue for it with lock_acquire and wait_seconds, or ask the holder.'
-  throw new RoomdError('path_locked', `Nothing was written: ${describeLock(shown)}. ${next}`, shown)
+      ? words`That time has passed, but only the steward can end the lease. If it is offline, ask the owner or an admin ${either('for break_lock', 'to break the lock')}.`
+      : words`${either('Queue for it with lock_acquire and wait_seconds', 'Wait until it is free')}, or ask the holder.`
+  throw new RoomdError('path_locked', words`Nothing was written: ${lockInWords(shown)}. ${next}`, shown)
 }
 
 /** Throws `path_locked` if another participant holds a lock that overlaps the resource, such as `note:plan`. */
@@ -39,7 +40,7 @@ export function guardKey(
   room: Room,
   address: Address,
   current?: { author: string; fence?: Fence },
-): string | undefined {
+): Words | undefined {
   const { state } = room
   if (!memoryWasLocked(state)) return undefined
   const { host, author } = call
@@ -56,12 +57,12 @@ export function guardKey(
     const holder = showAuthor(room, rival)
     throw new RoomdError(
       'path_locked',
-      `Nothing was written. ${lost}, and ${shownName(holder)} has had the key since, so what you read may be out of date. Call lock_acquire (or lock_release, to go on without a lock), read again, then write.`,
+      words`Nothing was written. ${lost}, and ${shownName(holder)} has had the key since, so what you read may be out of date. ${either('Call lock_acquire (or lock_release, to go on without a lock), read again, then write.', 'Release or retake the lock with "roomd lock", then write again.')}`,
       { lost_lock_id: lockIdOf(own.ref), resource: own.resource, holder },
     )
   }
   const over = lockedSince === undefined && (hasEnded(own) || expiryOf(host, own) <= host.env.clock.now())
   return over
-    ? `${lost}, so a later holder's write will outrank this one. Call lock_acquire or lock_release.`
+    ? words`${lost}, so a later holder's write will outrank this one. ${either('Call lock_acquire or lock_release.')}`
     : undefined
 }

@@ -34,7 +34,7 @@ export { describePosition, type Position, positionOf } from './position.ts'
 export { type Covering, nameOf, readResource, spaceOf, wholeOf } from './resource.ts'
 export { type Claim, claimRows, type Lock, lastLockOf, latestOn, lockIdOf, lockRows } from './rows.ts'
 export { mayStopMembers, moveSteward, UPGRADES } from './set-steward.ts'
-export { describeLock, isOwn, lockOutput, showLock } from './shown.ts'
+export { isOwn, lockInWords, lockOutput, showLock } from './shown.ts'
 export { swapKind } from './steward-kinds.ts'
 export { asSteward, holdupOf, newsOf, openingOf } from './terms.ts'
 
@@ -76,7 +76,7 @@ export const locks = defineFeature({
       return {
         locks: items,
         ...(all.length > items.length && { more_locks: all.length - items.length }),
-        ...(holdup && { locks_waiting_for: `${holdup.waiting_for}. ${holdup.next}` }),
+        ...(holdup && { locks_waiting_for: `${holdup.waiting_for}. ${call.say(holdup.next)}` }),
       }
     },
   },

@@ -1,3 +1,4 @@
+import { either, words } from '../../base/wording.ts'
 import { defineHook, onEntry } from '../../host/feature.ts'
 import type { Host, Watcher } from '../../host/host.ts'
 import { showAuthor } from '../../host/participants.ts'
@@ -11,7 +12,7 @@ import { boardOf } from './board.ts'
 import { aboutLock, breakKind, releaseKind } from './holder-kinds.ts'
 import { spaceOf } from './resource.ts'
 import { claimRows, hasEnded, type Lock, lockRows } from './rows.ts'
-import { describeLock, showLock } from './shown.ts'
+import { lockInWords, showLock } from './shown.ts'
 import { closeKind } from './steward-kinds.ts'
 
 /** What an inbox item of the kind `lock` keeps. Its text is made when it is read. */
@@ -71,7 +72,7 @@ function showEnd(room: Room, lock: Lock, event: 'lapsed' | 'broken' | 'supersede
     broken: `was broken by ${broken && authors.get(room.state, broken.by)?.person !== room.charter.owner ? 'an admin' : 'the owner'}${broken?.reason ? ` (reason: ${JSON.stringify(oneLine(broken.reason))})` : ''}`,
     superseded: 'ended with a forced change of steward',
   }
-  const text = `Your lease on ${oneLine(resource)} ${causes[event]}. Stop changing it. To go on, call ${toolFor(resource)} and read it again.`
+  const text = words`Your lease on ${oneLine(resource)} ${causes[event]}. ${either(`Stop changing it. To go on, call ${toolFor(resource)} and read it again.`, 'Others may be changing it now.')}`
   return {
     event,
     ...aboutLock(lock),
@@ -92,7 +93,7 @@ function showWrite(host: Host, room: Room, notice: Extract<LockNotice, { subject
   const lock = lockRows.get(room.state, notice.lock)
   if (!lock || !heldBackHook(host).some(isHeld => isHeld(room, notice.subject, notice.version))) return undefined
   const shown = showLock(host, room, lock)
-  const text = `${yours} is held back: ${describeLock(shown)}. It counts once that lock ends, unless the holder writes the key.`
+  const text = words`${yours} is held back: ${lockInWords(shown)}. It counts once that lock ends, unless the holder writes the key.`
   return { ...about, ...aboutLock(lock), holder: shown.holder, text }
 }
 
@@ -104,8 +105,8 @@ export function showNotice(host: Host, room: Room, notice: LockNotice): object |
     const lapsed = notice.event === 'claim_lapsed'
     if (!claim || (!lapsed && !boardOf(room.state).claims.some(({ ref }) => ref.id === claim.ref.id))) return undefined
     const text = lapsed
-      ? `Your pending claim on ${oneLine(claim.resource)} ran out, and was never a lock. Call ${toolFor(claim.resource)} if you still need it.`
-      : `The steward can be reached again. Call ${toolFor(claim.resource)} to turn your pending claim on ${oneLine(claim.resource)} into a lock.`
+      ? words`Your pending claim on ${oneLine(claim.resource)} ran out, and was never a lock. ${either(`Call ${toolFor(claim.resource)} if you still need it.`, 'Ask again if you still need it.')}`
+      : words`The steward can be reached again. ${either(`Call ${toolFor(claim.resource)} to turn`, 'Ask again to turn')} your pending claim on ${oneLine(claim.resource)} into a lock.`
     return { event: notice.event, ...aboutLock(claim), text }
   }
   const lock = lockRows.get(room.state, notice.lock)

@@ -1,6 +1,7 @@
 import type { ActDraft } from '../../authority/acts.ts'
 import { isClosed } from '../../authority/charter.ts'
 import type { Cancel } from '../../base/clock.ts'
+import { words } from '../../base/wording.ts'
 import type { Host } from '../../host/host.ts'
 import { tell } from '../../host/notices.ts'
 import { type Again, RoomTask } from '../../host/room-task.ts'
@@ -48,7 +49,7 @@ export class OwnLocks {
     for (const term of room.charter.terms) {
       if (!isForked(rowOf(room, term))) continue
       const now = term === room.charter.terms.at(-1) ? holdupOf(this.host, room)?.next : 'Its locks have ended.'
-      const text = `${term.mailbox ? `In term ${term.number} the mailbox lost a move of its lock ref` : `The steward of term ${term.number} was in two places`}, so its locks may not have been exclusive. Check what was written under them. ${now}`
+      const text = words`${term.mailbox ? `In term ${term.number} the mailbox lost a move of its lock ref` : `The steward of term ${term.number} was in two places`}, so its locks may not have been exclusive. Check what was written under them. ${now ?? ''}`
       tell(this.host, room, term.entry.id, { about: 'locks_suspended', text })
     }
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { line, pendingFields, roomId } from '../../host/fields.ts'
 import { assertOpen } from '../../host/guards.ts'
@@ -34,7 +35,10 @@ function readTarget({ lock_id, resource }: { lock_id?: string; resource?: string
   if (resource !== undefined && lock_id === undefined && /^[0-9a-f]{6}-\d+-[0-9a-f]{8}$/.test(resource))
     return { id: resource }
   if (resource === undefined && lock_id === undefined)
-    throw new RoomdError('invalid_input', 'Give the lock_id, or the resource as it was locked.')
+    throw new RoomdError(
+      'invalid_input',
+      either('Give the lock_id, or the resource as it was locked.', 'Choose a lock to release.'),
+    )
   return { id: lock_id, resource: resource === undefined ? undefined : readResource(resource) }
 }
 
@@ -47,7 +51,7 @@ function noSuchLock({ host }: Call, room: Room, what: string): RoomdError {
   }))
   return new RoomdError(
     'not_found',
-    `${what} Give a lock_id, or a resource exactly as it was locked.`,
+    words`${what} ${either('Give a lock_id, or a resource exactly as it was locked.', 'It may have ended already.')}`,
     sample('locks', locks),
   )
 }
@@ -61,7 +65,7 @@ function findById(call: Call, room: Room, id: string, resource?: string): Lock |
   if (resource === undefined || resource === found.resource) return found
   throw new RoomdError(
     'invalid_input',
-    `Lock ${id} is on ${oneLine(found.resource)}. Give the lock_id or the resource.`,
+    words`Lock ${id} is on ${oneLine(found.resource)}. ${either('Give the lock_id or the resource.')}`,
   )
 }
 
@@ -76,7 +80,7 @@ function findOwn(call: Call, room: Room, { id, resource }: ReturnType<typeof rea
     const holder = showAuthor(room, owner)
     throw new RoomdError(
       'invalid_input',
-      `Lock ${id} belongs to ${shownName(holder)}, and only its holder can release it. The room's owner or an admin can break it, with room_manage, action "break_lock".`,
+      words`Lock ${String(id)} belongs to ${shownName(holder)}, and only its holder can release it. The room's owner or an admin can break it${either(', with room_manage, action "break_lock"')}.`,
       { holder },
     )
   }
@@ -137,8 +141,11 @@ export const lockRelease = defineTool({
     const outcome = await verdictOn(call, room, lock)
     if (outcome) return { committed: outcome === 'committed', outcome }
     const { waiting_for } = holdupOf(call.host, room) ?? silentSteward(room)
-    const next = 'The release will be sent when it can be. Repeat the call to learn whether it was committed.'
-    return { committed: false, outcome: 'pending' as const, waiting_for, next }
+    const next = either(
+      'The release will be sent when it can be. Repeat the call to learn whether it was committed.',
+      'The release is sent when the steward can be reached. Until then, others still see the lock as held.',
+    )
+    return { committed: false, outcome: 'pending' as const, waiting_for, next: call.say(next) }
   },
   show: ({ outcome }) => CONSEQUENCES[outcome],
 })

@@ -4,6 +4,7 @@ import { currentTerm, isClosed } from '../../authority/charter.ts'
 import { SECOND } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { DeviceId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { confirm, pendingFields, roomId } from '../../host/fields.ts'
 import { handle, namedMembers, pick } from '../../host/find.ts'
@@ -48,9 +49,13 @@ function chooseDevice({ host }: Call, room: Room, memberName?: string, deviceNam
   const choices = seats.map(({ device, deviceName: name }) => ({ id: device, name }))
   if (deviceName !== undefined) return pick(choices, deviceName, 'device').id
   if (choices[0] && choices.length === 1) return choices[0].id
-  throw new RoomdError('invalid_input', `That member has ${choices.length} devices here. Give a device_id.`, {
-    choices,
-  })
+  throw new RoomdError(
+    'invalid_input',
+    words`That member has ${choices.length} devices here. ${either('Give a device_id.', 'Choose one of them.')}`,
+    {
+      choices,
+    },
+  )
 }
 
 function chooseMailbox(room: Room, namesDevice: boolean): Stewardship {
@@ -161,8 +166,9 @@ export const setSteward = defineAction({
     const moved = await moveSteward(call, room, to)
     if (moved === 'unchanged' || moved === 'handed_over') return result(moved)
     if (moved === 'blocked' && !confirm) throw cannotHandOver(call, room)
-    const next = 'The hand-over completes by itself once it resigns. To force it, repeat the call with confirm.'
-    if (!confirm) return { ...(await result('pending')), waiting_for: silentSteward(room).waiting_for, next }
+    const next = words`The hand-over completes by itself once it resigns. ${either('To force it, repeat the call with confirm.', 'You can also force it.')}`
+    if (!confirm)
+      return { ...(await result('pending')), waiting_for: silentSteward(room).waiting_for, next: call.say(next) }
     const forced = await call.enact(room, () =>
       currentTerm(room.charter).entry.id === old.entry.id ? openingOf(room, to, null) : [],
     )

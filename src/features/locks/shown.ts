@@ -2,10 +2,11 @@ import { z } from 'zod'
 import { isClosed } from '../../authority/charter.ts'
 import { isoTime, LAST_MOMENT } from '../../base/clock.ts'
 import { compareText, type DeviceId } from '../../base/ids.ts'
+import { either, type Wording, words } from '../../base/wording.ts'
 import type { Host } from '../../host/host.ts'
 import { DEFAULT_LIMIT } from '../../host/paging.ts'
 import { authorOutput, participantOf, runsHere, showAuthor } from '../../host/participants.ts'
-import { oneLine, shownName } from '../../host/text.ts'
+import { localTime, oneLine, shownName } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import { boardOf } from './board.ts'
 import type { Fence } from './fence.ts'
@@ -98,8 +99,11 @@ export const showUncommitted = (host: Host, room: Room): ShownLock[] =>
 const VERBS = { held: 'holds', pending: 'has a pending claim on', waiting: 'is queueing for' } as const
 
 /** Such as: `Codex holds file:src/** until … (reason: "…")`. */
-export function describeLock({ holder, status, resource, files, expires_at, reason }: ShownLock): string {
+export const describeLock = (lock: ShownLock): string => lockInWords(lock).agent
+
+export function lockInWords({ holder, status, resource, files, expires_at, reason }: ShownLock): Wording {
   const what = oneLine(files ? `${resource} with ${files.join(', ')}` : resource)
   const why = reason === null ? '' : ` (reason: ${JSON.stringify(oneLine(reason))})`
-  return `${shownName(holder)} ${VERBS[status]} ${what} until ${expires_at.replace(/\.\d+/, '')}${why}`
+  const until = either(expires_at.replace(/\.\d+/, ''), localTime(expires_at))
+  return words`${shownName(holder)} ${VERBS[status]} ${what} until ${until}${why}`
 }

@@ -3,6 +3,7 @@ import { currentTerm, hasAdmins, type Term } from '../../authority/charter.ts'
 import { SECOND } from '../../base/clock.ts'
 import { type DeviceId, toHex } from '../../base/ids.ts'
 import type { Wait } from '../../base/signal.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
 import { personLabel } from '../../host/names.ts'
@@ -111,15 +112,15 @@ export function nameSteward(room: Room): string {
 export interface Holdup {
   why: 'offline' | 'stuck' | 'silent' | 'gone' | 'suspended' | 'resigned'
   waiting_for: string
-  next: string
+  next: Words
 }
 
-const REPLACE = 'room_manage, action "set_steward"'
+const REPLACE = either('room_manage, action "set_steward"', '"roomd lock steward"')
 
 export const silentSteward = (room: Room): Holdup => ({
   why: 'silent',
   waiting_for: `the steward (${nameSteward(room)})`,
-  next: 'It has not answered. Call again.',
+  next: either('It has not answered. Call again.', 'It has not answered. Try again.'),
 })
 
 function holdupOfMailbox(host: Host, room: Room): Holdup | undefined {
@@ -129,7 +130,7 @@ function holdupOfMailbox(host: Host, room: Room): Holdup | undefined {
   if (failure) return { ...silent, why: 'offline', next: `${failure.cause} ${failure.fix}` }
   // One look may fall between a member's two pushes.
   const writer = mailbox && mailbox.protocol.lockRef.failedLooks > 1 ? awaitedWriter(room, mailbox) : undefined
-  const next = `The mailbox has lost entries of theirs that the last lock builds on. Call again once they have synced; the owner can start afresh with ${REPLACE}.`
+  const next = words`The mailbox has lost entries of theirs that the last lock builds on. ${either('Call again once', 'Try again once')} they have synced; the owner can start afresh with ${REPLACE}.`
   return writer && { why: 'stuck', waiting_for: nameDevice(room, writer), next }
 }
 
@@ -141,7 +142,7 @@ export function holdupOf(host: Host, room: Room): Holdup | undefined {
   const onOwner = (why: Holdup['why'], cause: string): Holdup => ({
     why,
     waiting_for: `the owner (${oneLine(room.roster.names().get(room.charter.owner) ?? '')})${orAdmin}`,
-    next: `${cause} No lock is granted until the owner${orAdmin} calls ${REPLACE}.`,
+    next: words`${cause} No lock is granted until the owner${orAdmin} ${either(`calls ${REPLACE}`, `runs ${REPLACE.person}`)}.`,
   })
   if (isForked(row))
     return onOwner(
@@ -159,7 +160,7 @@ export function holdupOf(host: Host, room: Room): Holdup | undefined {
   if (room.roster.seatOf(steward) && !mayWrite(room, steward))
     return onOwner('gone', 'The steward can no longer write in this room.')
   if (isOnline(host, room, steward)) return undefined
-  const next = `It is offline. Call again when it is back; the owner${orAdmin} can name another with ${REPLACE}.`
+  const next = words`It is offline. ${either('Call again when', 'Try again when')} it is back; the owner${orAdmin} can name another with ${REPLACE}.`
   return { ...silentSteward(room), why: 'offline', next }
 }
 

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import type { MailboxSetting } from '../../authority/acts.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { expandHome } from '../../base/files.ts'
+import { either, words } from '../../base/wording.ts'
 import { checkoutAt } from '../../git/checkout.ts'
 import { remotesOf } from '../../git/remotes.ts'
 import type { Call } from '../../host/call.ts'
@@ -21,7 +22,8 @@ export const leavingHook =
   defineHook<(call: Call, room: Room, next: MailboxSetting | null) => Promise<string | undefined>>()
 
 export function assertPerson({ byPerson }: Call): void {
-  if (!byPerson) throw new RoomdError('owner_only', 'Only a person chooses a mailbox. Run this without --name.')
+  if (!byPerson)
+    throw new RoomdError('owner_only', words`Only a person chooses a mailbox.${either(' Run this without --name.')}`)
 }
 
 /** What the person typed: a URL, the name of one of their clone's remotes, or a folder. */

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { either } from '../../base/wording.ts'
 import { defineFeature, onEntry } from '../../host/feature.ts'
 import type { Host } from '../../host/host.ts'
 import type { Room } from '../../room/room.ts'
@@ -94,7 +95,7 @@ export const membership = defineFeature({
   inbox: {
     access_request(host, room, { request: id }: { request: string }) {
       const request = openRequests(room, host.env.clock.now()).find(request => request.id === id)
-      const next = 'Ask your person, then call room_manage with action "approve" or "decline".'
+      const next = either('Ask your person, then call room_manage with action "approve" or "decline".')
       return request && { ...showRequest(room, request), next }
     },
   },

@@ -3,6 +3,7 @@ import { type Charter, hasAdmins } from '../../authority/charter.ts'
 import type { Seat } from '../../authority/seat.ts'
 import type { Cancel } from '../../base/clock.ts'
 import type { EntryId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Host } from '../../host/host.ts'
 import { isSetAside } from '../../host/moves.ts'
 import { audienceOf, tell } from '../../host/notices.ts'
@@ -252,7 +253,7 @@ function keepsAlike(then: Standing | null | undefined, now: Standing | null): bo
 const tellRevoked = (host: Host, room: Room): void =>
   tell(host, room, room.id, {
     about: 'device_revoked',
-    text: 'This device has been revoked, and can write nothing more. What it had not yet sent counts nowhere, so repeat that from another device. To use this machine again, link it with a new --home.',
+    text: words`This device has been revoked, and can write nothing more. What it had not yet sent counts nowhere, so repeat that from another device. To use this machine again, ${either('link it with a new --home', 'link it again from an empty home folder')}.`,
   })
 
 export const memberTasks = (host: Host): MemberTasks => new MemberTasks(host)

@@ -2,10 +2,11 @@ import { z } from 'zod'
 import { currentTerm } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { DeviceId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
+import type { Call } from '../../host/call.ts'
 import { confirm, line, roomId } from '../../host/fields.ts'
 import { findGuest, handle, pick } from '../../host/find.ts'
 import { assertOutranks, governedRoom, unconfirmed } from '../../host/guards.ts'
-import type { Host } from '../../host/host.ts'
 import { defineAction } from '../../host/operation.ts'
 import { participantsOf } from '../../host/participants.ts'
 import { oneLine, paragraphs } from '../../host/text.ts'
@@ -18,13 +19,15 @@ import { MAX_REASON } from './requests.ts'
 const cutResult = memberResult.extend(endedLinksOutput.shape)
 
 /** What is at stake for the given devices' agents. */
-function impactOn(host: Host, room: Room, devices: readonly DeviceId[]): Record<string, unknown> {
-  const present = host.delivery.present(room)
+function impactOn(call: Call, room: Room, devices: readonly DeviceId[]): Record<string, unknown> {
+  const present = call.host.delivery.present(room)
   return {
     agents: participantsOf(room).flatMap(({ device, agent }) => (devices.includes(device) ? agent : [])),
     online: devices.some(device => present.has(device)),
     ...(devices.includes(currentTerm(room.charter).steward) && {
-      steward: 'No lock is granted until set_steward names another device.',
+      steward: call.say(
+        words`No lock is granted until ${either('set_steward', '"roomd lock steward"')} names another device.`,
+      ),
     }),
   }
 }
@@ -51,7 +54,7 @@ export const removeMember = defineAction({
       const onBots = bots.length > 0 ? ` It revokes the bots that they made: ${oneLine(bots.join(', '))}.` : ''
       throw unconfirmed(
         `Removing "${oneLine(name)}" voids whatever of theirs has not reached this machine. They keep what they have read.${onBots}${text}`,
-        { member_id: person, name, ...impactOn(call.host, room, [...devices.keys()]), ...onLinks },
+        { member_id: person, name, ...impactOn(call, room, [...devices.keys()]), ...onLinks },
       )
     }
     await call.screen({ what: 'reason', text: reason })
@@ -90,8 +93,8 @@ export const removeDevice = defineAction({
     if (!confirm) {
       const { text, ...onLinks } = impactOnLinks(call, room, linksToEnd(room, person))
       throw unconfirmed(
-        `The device "${oneLine(name)}" could never enter this room again, and whatever of its writes has not reached this machine would be void. Its person stays a member.${text}`,
-        { ...result, ...impactOn(call.host, room, [id]), ...onLinks },
+        words`The device "${oneLine(name)}" could never enter this room again, and whatever of its writes has not reached this machine would be void. ${either('Its person stays', 'Its owner stays')} a member.${text}`,
+        { ...result, ...impactOn(call, room, [id]), ...onLinks },
       )
     }
     const { links } = await call.decide(room, () => {

@@ -4,6 +4,7 @@ import { hasAdmins, type Link } from '../../authority/charter.ts'
 import type { Member } from '../../authority/roster.ts'
 import type { Seat } from '../../authority/seat.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { confirm, roomId } from '../../host/fields.ts'
 import { findGuest, findMember, handle, pick } from '../../host/find.ts'
@@ -30,7 +31,7 @@ function appointing(room: Room, appointments: ActDraft[], confirmed?: boolean): 
   if (!confirmed) {
     throw new RoomdError(
       'confirmation_required',
-      'An admin can invite and remove ordinary members, purge their words, and change topics and settings, until you give them another role. The first admin also upgrades the room, for good: a member whose roomd is too old to know of admins stops syncing until they upgrade roomd. They lose nothing. Confirm it to go ahead.',
+      words`An admin can invite and remove ordinary members, purge their words, and change topics and settings, until you give them another role. The first admin also upgrades the room, for good: a member whose roomd is too old to know of admins stops syncing until they upgrade roomd. They lose nothing.${either(' Confirm it to go ahead.')}`,
       { upgrades_room: true },
     )
   }

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { ActDraft } from '../../authority/acts.ts'
 import { openLinkKey } from '../../authority/seat.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either } from '../../base/wording.ts'
 import { KIB, line, mayBeEmpty, roomId, text } from '../../host/fields.ts'
 import { assertOpen, governedOpenRoom } from '../../host/guards.ts'
 import { defineAction } from '../../host/operation.ts'
@@ -89,7 +90,10 @@ export const update = defineAction({
     if (!changes && open === undefined) {
       throw new RoomdError(
         'invalid_input',
-        'Give something to change: name, description, discussions, relays, dht, limits or open.',
+        either(
+          'Give something to change: name, description, discussions, relays, dht, limits or open.',
+          'Nothing was changed.',
+        ),
       )
     }
     await call.screen({ what: 'description', text: `${given.name ?? ''}\n${given.description ?? ''}` })

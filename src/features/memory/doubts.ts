@@ -1,5 +1,6 @@
 import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
 import { isSetAside } from '../../host/moves.ts'
@@ -74,7 +75,7 @@ const isAbout = ({ ended }: Doubt, path: string): boolean => ended?.spans.some(s
 const refusal = (path: string, room: Room, other: string, remedy: string): RoomdError =>
   new RoomdError(
     'invalid_input',
-    `A write under "${path}" may be meant for ${other}. Nothing was done. If it is for ${roomLabel(room)}, ${remedy} with room_id (--room on the command line).`,
+    words`A write under "${path}" may be meant for ${other}. Nothing was done. If it is for ${roomLabel(room)}, ${either(`${remedy} with room_id (--room on the command line)`, "write it under that room's Memory")}.`,
     detailsOf([room]),
   )
 

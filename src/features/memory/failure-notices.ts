@@ -1,4 +1,5 @@
 import type { EntryId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import { onEntry } from '../../host/feature.ts'
 import type { Host } from '../../host/host.ts'
 import { showAuthor } from '../../host/participants.ts'
@@ -39,6 +40,6 @@ export function showFailure(_host: Host, room: Room, { subject, version, failure
     entity_path: path,
     key,
     from,
-    text: `Acting on your finding ${JSON.stringify(oneLine(key, 80))} failed for ${oneLine(shownName(from), 64)}.${why} If it is wrong, correct or retract it with memory_write.`,
+    text: words`Acting on your finding ${JSON.stringify(oneLine(key, 80))} failed for ${oneLine(shownName(from), 64)}.${why} If it is wrong, correct or retract it${either(' with memory_write')}.`,
   }
 }

@@ -1,4 +1,5 @@
 import { isClosed } from '../../authority/charter.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { oneLine, plural } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -66,9 +67,9 @@ const notJoined = (rooms: readonly Room[]): Sentence =>
 const spelledAs = ({ room, topic }: Near): string =>
   `Paths are exact, and the room ${roomLabel(room)} has the topic ${quote(topic.name)}.`
 
-const severalRooms = (path: string, rooms: readonly Room[]): Sentence =>
+const severalRooms = (call: Call, path: string, rooms: readonly Room[]): Sentence =>
   rooms.length > 1 &&
-  `${quote(path)} is under a topic of several rooms: ${rooms.map(roomLabel).join(', ')}. Pass room_id to keep to one.`
+  `${quote(path)} is under a topic of several rooms: ${rooms.map(roomLabel).join(', ')}. ${call.say(either('Pass room_id to keep to one.'))}`
 
 const whereToWrite = ({ path, beneath }: Topic): string =>
   beneath ? `${quote(path)} or a path that starts with ${quote(`${path}/`)}` : `exactly ${quote(path)}`
@@ -78,7 +79,11 @@ export function writeHint(call: Call, path: string): string | undefined {
   const ways = nearest(call, path).map(({ room: { id, charter }, topic }) => {
     if (isClosed(charter)) return `Room ${id}, which has the topic ${quote(topic.name)}, is closed.`
     if (!covers(topic, path)) return `To share it with room ${id}, write under ${whereToWrite(topic)}.`
-    return `To share writes under ${quote(topic.name)} with room ${id}, call room_manage with action "accept_topic".`
+    const how = either(
+      `room ${id}, call room_manage with action "accept_topic"`,
+      `the room "${oneLine(charter.name)}", go to Manage there`,
+    )
+    return call.say(words`To share writes under ${quote(topic.name)} with ${how}.`)
   })
   const said = hintOf(...ways) ?? wayToTiedRoom(call, path)
   return said && `Kept private. ${said}`
@@ -108,8 +113,8 @@ export function readHint(call: Call, path: string, holdings: readonly Holding[])
   return hintOf(
     unrelated && `This is a private copy that was kept from another room. It is not from ${roomLabel(unrelated)}.`,
     hidden &&
-      `This is from your private memory, and the room ${roomLabel(hidden)} has another value. Pass its id as room_id to read that.`,
-    severalRooms(path, meant),
+      `This is from your private memory, and the room ${roomLabel(hidden)} has another value. ${call.say(either('Pass its id as room_id to read that.'))}`,
+    severalRooms(call, path, meant),
     meant.length === 0 && notJoined(outside),
     ...near.filter(({ topic }) => !covers(topic, path)).map(spelledAs),
   )
@@ -135,10 +140,10 @@ export function searchHint(call: Call, view: View, found: boolean): string | und
     const [path] = hidden.paths()
     return path === undefined
       ? []
-      : `Your private memory hides ${plural(hidden.size, 'key')} of the room ${roomLabel(room)}, for example under ${quote(path)}. Pass its id as room_id to search that room.`
+      : `Your private memory hides ${plural(hidden.size, 'key')} of the room ${roomLabel(room)}, for example under ${quote(path)}. ${call.say(either('Pass its id as room_id to search that room.'))}`
   })
   const paths = new Set(open.length > 1 ? open.flatMap(room => view.spans(room).map(({ path }) => path)) : [])
-  const mixed = [...paths].map(path => severalRooms(path, roomsMeant(call, path)))
+  const mixed = [...paths].map(path => severalRooms(call, path, roomsMeant(call, path)))
   return hintOf(
     (!found || open.length === 0) && scopeHint(call, view.within, view.named),
     ...hiding.slice(0, MOST_NAMED),

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Anchor } from '../../anchors/anchor.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { roomId } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
@@ -27,7 +28,7 @@ function currentVersion(call: Call, address: Address, named?: Room): Cited & { r
   if (found && hasValue(version)) return { room: found.room, subject: subjectOf(address), version }
   throw new RoomdError(
     'not_found',
-    `There is no key "${oneLine(address.key, 64)}" under "${address.path}", so no outcome was recorded. Find it with memory_search.`,
+    words`There is no key "${oneLine(address.key, 64)}" under "${address.path}", so no outcome was recorded. ${either('Find it with memory_search.')}`,
   )
 }
 

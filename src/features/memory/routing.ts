@@ -1,6 +1,7 @@
 import { isClosed } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { EntryId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
 import { oneLine, shortId } from '../../host/text.ts'
@@ -38,7 +39,7 @@ export const detailsOf = (rooms: readonly Room[]): Record<string, unknown> => ({
 export const whichRoom = (path: string, rooms: readonly Room[]): RoomdError =>
   new RoomdError(
     'invalid_input',
-    `"${path}" is under a topic of several of your rooms: ${rooms.map(roomLabel).join(', ')}. Nothing was done. Name the one that you mean with room_id (--room on the command line).`,
+    words`"${path}" is under a topic of several of your rooms: ${rooms.map(roomLabel).join(', ')}. Nothing was done. ${either('Name the one that you mean with room_id (--room on the command line).', 'Write it under the Memory of the one that you mean.')}`,
     detailsOf(rooms),
   )
 
@@ -50,7 +51,7 @@ export function assertJoined(call: Call, path: string): void {
   if (rooms.length === 1 || call.confinedTo) return void call.enter(shared)
   throw new RoomdError(
     'agent_not_joined',
-    `"${path}" is under a topic of several of your person's rooms, and you have joined none: ${rooms.map(roomLabel).join(', ')}. Call room_join with the one that your work is for.`,
+    words`"${path}" ${either(`is under a topic of several of your person's rooms, and you have joined none: ${rooms.map(roomLabel).join(', ')}. Call room_join with the one that your work is for.`, 'is under a topic of several of your rooms. Open the one that you mean.')}`,
     detailsOf(rooms),
   )
 }
@@ -70,7 +71,7 @@ export function destinationOf(call: Call, path: string, named?: Room): Room {
     if (isSharedWith(host, named, path)) return named
     throw new RoomdError(
       'invalid_state',
-      `You do not share "${path}" with this room. Call room_manage with action "accept_topic" first.`,
+      words`You do not share "${path}" with this room. ${either('Call room_manage with action "accept_topic" first.', 'Share your writes under Manage first.')}`,
     )
   }
   assertJoined(call, path)

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { LONGEST_PATH, MOST_ANCHORS } from '../../anchors/anchor.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { jsonText, line, roomId } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
@@ -25,16 +26,22 @@ function planWrite(
   call: Call,
   room: Room,
   { address, body, expected }: { address: Address; body: MemoryBody; expected?: number },
-): { drafts: Draft; version: number; warning?: string } {
+): { drafts: Draft; version: number; warning?: Words } {
   const row = memoryRows.get(room.state, subjectOf(address))
   const warning = guardKey(call, room, address, row?.head)
   const version = row?.count ?? 0
   if (expected !== undefined && expected !== version && (expected !== 0 || hasValue(row?.head))) {
-    const message = `The key is at version ${version}, not ${expected}. Read it again, then write.`
+    const message = either(
+      `The key is at version ${version}, not ${expected}. Read it again, then write.`,
+      'Someone has changed this key meanwhile. Look at its value now, then save again.',
+    )
     throw new RoomdError('stale_revision', message, { version })
   }
   if (body.value === null && !row)
-    throw new RoomdError('not_found', 'There is no such key to retract. Check its entity_path and key.')
+    throw new RoomdError(
+      'not_found',
+      words`There is no such key to retract. ${either('Check its entity_path and key.')}`,
+    )
   return { drafts: versionDraft(room.state, address, body, call.author.id), version: version + 1, warning }
 }
 
@@ -104,10 +111,16 @@ export const memoryWrite = defineTool({
     },
   ) {
     if (value === undefined && !retract)
-      throw new RoomdError('invalid_input', 'memory_write: value is required, unless you retract.')
+      throw new RoomdError(
+        'invalid_input',
+        either('memory_write: value is required, unless you retract.', 'Value is required.'),
+      )
     // Such a version expires with the room's documents, and is left out of all that its author keeps.
     if (type === SUMMARY_TYPE)
-      throw new RoomdError('invalid_input', `The memory_type "${type}" is reserved for roomd. Choose another.`)
+      throw new RoomdError(
+        'invalid_input',
+        words`${either('The memory_type', 'The type')} "${type}" is reserved for roomd. Choose another.`,
+      )
     const room = destinationOf(call, path, room_id === undefined ? undefined : call.room(room_id))
     const sharing = !room.charter.private
     if (!sharing && call.host.identity.bot)
@@ -133,7 +146,7 @@ export const memoryWrite = defineTool({
     if (room_id !== undefined) await noteNamed(call, room, path)
     if (later) await shareLater(call, later, write.address, version)
     const twin = await repeated
-    const whereItIs = sharing ? warning : later ? SHARED_LATER : writeHint(call, path)
+    const whereItIs = sharing ? call.say(warning) : later ? SHARED_LATER : writeHint(call, path)
     const hint = [whereItIs, twin && repeatHint(twin)].filter(Boolean).join(' ')
     const repeats = twin && { repeats: { entity_path: twin.path, key: twin.key } }
     return { version, room_id: showRoomId(room), ...repeats, ...(hint && { hint }) }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { confirm, roomId, text } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
@@ -57,9 +58,17 @@ function answered(call: Call, room: Room, tally: Tally, { action, proposal_id }:
   const others = table.filter(({ author }) => author !== call.author.id)
   const meant = [own, others, table].find(proposals => proposals.length > 0) ?? []
   const latest = meant.at(-1)
-  if (!latest) throw new RoomdError('invalid_state', 'Nothing is on the table yet. Use action "propose".')
+  if (!latest)
+    throw new RoomdError(
+      'invalid_state',
+      words`Nothing is on the table yet. ${either('Use action "propose".', 'Make the first proposal.')}`,
+    )
   if (meant.length === 1 || action !== 'accept') return latest
-  throw new RoomdError('invalid_input', 'Several proposals are on the table. Say which with proposal_id.', listed())
+  throw new RoomdError(
+    'invalid_input',
+    words`Several proposals are on the table. ${either('Say which with proposal_id.', 'Choose the one that you are answering.')}`,
+    listed(),
+  )
 }
 
 /** The proposal that a call of `negotiate_propose` would answer if it ran now. Undefined if it answers none. */
@@ -85,7 +94,7 @@ function moveFor(call: Call, room: Room, found: Case<Negotiation>, given: Input)
   if (!tally.participants.includes(call.author.id)) {
     throw new RoomdError(
       'invalid_state',
-      `You ("${call.agent}") are not a participant. They were fixed at the opening: ${namesOf(room, tally.participants)}.`,
+      words`${either(`You ("${call.agent}")`, 'You')} are not a participant. They were fixed at the opening: ${namesOf(room, tally.participants)}.`,
     )
   }
   const round = roundOf(tally)
@@ -108,7 +117,7 @@ function moveFor(call: Call, room: Room, found: Case<Negotiation>, given: Input)
   if (!confirmed && (action !== 'counter' || last)) {
     throw new RoomdError(
       'confirmation_required',
-      `To ${action}${action === 'counter' ? ' in the last round' : ''} commits your person. Show them the proposal and ask; if they agree, repeat with its proposal_id and confirmed_by_user.`,
+      words`To ${action}${action === 'counter' ? ' in the last round' : ''} ${either('commits your person. Show them the proposal and ask; if they agree, repeat with its proposal_id and confirmed_by_user.', 'commits you, and cannot be taken back.')}`,
       { action, ...showProposal(room, tally, about) },
     )
   }
@@ -174,8 +183,13 @@ export const negotiatePropose = defineTool({
     // Models write null for what they mean to leave out, and null is JSON.
     const blank = proposal === undefined || proposal === 'null' || (!proposes && proposal === '""')
     if (proposes === blank) {
-      const fault = proposes ? 'needs a proposal' : 'takes no proposal: name one with proposal_id, or counter'
-      throw new RoomdError('invalid_input', `negotiate_propose: "${action}" ${fault}.`)
+      const fault = proposes
+        ? either(`negotiate_propose: "${action}" needs a proposal.`, 'Proposal is required.')
+        : either(
+            `negotiate_propose: "${action}" takes no proposal: name one with proposal_id, or counter.`,
+            'Only a counter can have terms of its own.',
+          )
+      throw new RoomdError('invalid_input', fault)
     }
     const room = call.writableRoom(given.room_id)
     const { id } = findCase(negotiations, room, given.negotiation_id)

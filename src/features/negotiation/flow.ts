@@ -1,3 +1,4 @@
+import { either } from '../../base/wording.ts'
 import { storedJson } from '../../host/fields.ts'
 import { nameOf, showAuthor } from '../../host/participants.ts'
 import type { Draft } from '../../log/entry.ts'
@@ -57,7 +58,7 @@ function offers(room: Room, found: Case<Negotiation>): Offer[] {
     description,
     ...newest('proposals', tableOf(tally), one => showProposal(room, tally, one)),
     analysis: showAnalysis(room, found)?.summary ?? null,
-    next: 'Accept, reject or counter with negotiate_propose.',
+    next: either('Accept, reject or counter with negotiate_propose.'),
   }))
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { isoTime } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { textWithin } from '../../base/json-size.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { mayBeEmpty, roomId, text } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
@@ -39,7 +40,7 @@ function noSuchNote(room: Room, name: string): RoomdError {
   const names = notesIn(room.state).map(note => note.name)
   return new RoomdError(
     'not_found',
-    `This room has no note named ${JSON.stringify(name)}. Call note_read without a name to list them, or append to start one.`,
+    words`This room has no note named ${JSON.stringify(name)}. ${either('Call note_read without a name to list them, or append to start one.')}`,
     sample('notes', names),
   )
 }
@@ -117,7 +118,10 @@ export const noteEdit = defineTool({
   async run(call, { room_id, name, append, old_text, new_text }) {
     const [added, unused] = old_text === undefined ? [append, new_text] : [new_text, append]
     if (added === undefined || unused)
-      throw new RoomdError('invalid_input', 'note_edit: give either append, or both old_text and new_text.')
+      throw new RoomdError(
+        'invalid_input',
+        either('note_edit: give either append, or both old_text and new_text.', 'There is nothing to write.'),
+      )
     const room = call.writableRoom(room_id)
     await checkEdit(call, room, name, added)
     const { formIn, locate, replace } = await import('./replace.ts')

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import { type Checkout, checkoutAt } from '../../git/checkout.ts'
 import { ROOM_FILE, readRoomFile } from '../../git/room-file.ts'
 import type { Call } from '../../host/call.ts'
@@ -15,7 +16,11 @@ import { topicTurns } from '../topics/index.ts'
 
 /** The checkout in which the person called. */
 export function personsCheckout({ byPerson, caller: { cwd } }: Call): Checkout {
-  if (!byPerson) throw new RoomdError('owner_only', 'Only a person ties or unties a clone. Run this without --name.')
+  if (!byPerson)
+    throw new RoomdError(
+      'owner_only',
+      words`Only a person ties or unties a clone.${either(' Run this without --name.')}`,
+    )
   const checkout = cwd === undefined ? undefined : checkoutAt(cwd)
   if (checkout) return checkout
   throw new RoomdError('invalid_input', 'This folder is not in a git repository. Run this in a clone.')

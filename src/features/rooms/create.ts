@@ -2,13 +2,14 @@ import { z } from 'zod'
 import type { ActDraft } from '../../authority/acts.ts'
 import { isClosed } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import { confirm, KIB, line, text } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
 import { defineTool } from '../../host/operation.ts'
 import { agentKind, capabilityList } from '../../host/participants.ts'
 import { fields, paragraphs, plural } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
-import { words } from '../../search/terms.ts'
+import { words as wordsIn } from '../../search/terms.ts'
 import { Records } from '../../store/records.ts'
 import {
   DHT_NOTICE,
@@ -39,7 +40,7 @@ export function checkPlaceForRoom(host: Host): void {
   if (limit === undefined || open.length < limit) return
   throw new RoomdError(
     'limit_reached',
-    `You own ${plural(open.length, 'open room')}, which is this machine's limit. Close or delete one, or raise the setting max_open_rooms.`,
+    words`You own ${plural(open.length, 'open room')}, which is this machine's limit. Close or delete one, or ${either('raise the setting max_open_rooms', 'raise it with "roomd config set max_open_rooms NUMBER"')}.`,
     { limit, rooms: open.map(({ id, charter }) => ({ room_id: id, display_name: charter.name })) },
   )
 }
@@ -53,7 +54,7 @@ export async function keyNotice({ store }: Host): Promise<{ notice?: string }> {
 }
 
 const ownTopic = (room: Room): string =>
-  `rooms/${[...words(room.charter.name).slice(0, 4), room.id.slice(0, 6)].join('-').slice(-64)}`
+  `rooms/${[...wordsIn(room.charter.name).slice(0, 4), room.id.slice(0, 6)].join('-').slice(-64)}`
 
 const NO_LINK = { link: null, link_id: null, role: null, expires_at: null, max_uses: null, reach: null }
 

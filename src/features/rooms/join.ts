@@ -5,6 +5,7 @@ import { type Invitation, parseLink } from '../../authority/link-text.ts'
 import { isoTime, SECOND } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import { type Call, waitingFor } from '../../host/call.ts'
 import { confirm, pendingFields } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
@@ -187,7 +188,10 @@ async function shareOnJoin(call: Call, room: Room): Promise<void> {
 async function declineInvitation(call: Call, target: Target): Promise<JoinResult> {
   const { host } = call
   if (host.memberRooms().some(({ id }) => id === target.room)) {
-    throw new RoomdError('invalid_state', 'You are a member already. To go, use room_manage, action "leave".')
+    throw new RoomdError(
+      'invalid_state',
+      words`You are a member already. ${either('To go, use room_manage, action "leave".', 'To go, leave the room under Manage.')}`,
+    )
   }
   checkJoinable(call, target)
   if (!('secret' in target)) throw new RoomdError('invalid_input', 'To decline an invitation, give its link.')

@@ -1,6 +1,7 @@
 import { isAdmitted, type Verdict } from '../../authority/door.ts'
 import { Alarm, HOUR } from '../../base/clock.ts'
 import { Signal } from '../../base/signal.ts'
+import { either } from '../../base/wording.ts'
 import type { Host } from '../../host/host.ts'
 import type { Notice } from '../../host/notices.ts'
 import { agentKind } from '../../host/participants.ts'
@@ -174,8 +175,10 @@ export class Joiner {
     })
     for (const [agent] of applicants) await settleJoining(host, room, agent)
     const sharing = sharedTopics(host, room)
-    const text =
-      'You have been admitted, and your writes under the topics in "sharing" now go to the room. Call room_briefing to catch up.'
+    const text = either(
+      'You have been admitted, and your writes under the topics in "sharing" now go to the room. Call room_briefing to catch up.',
+      'You have been admitted, and what you write under its topics now goes to the room.',
+    )
     this.#tell(
       room,
       applicants.map(([agent]) => agent),

@@ -1,6 +1,7 @@
 import { isClosed } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import { moveLockRoom } from '../../git/remotes.ts'
 import type { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
@@ -115,7 +116,7 @@ export function followingBy(
     if (!call.byPerson && memberRoom(host, id)) return undefined
     throw new RoomdError(
       'confirmation_required',
-      `${offerFacts(host, offer)} Joining it moves all of this person's agents, tied clones and shared topics there. ${call.byPerson ? 'Confirm it to go ahead.' : 'Ask your person, and only if they agree repeat this with confirm.'}`,
+      words`${offerFacts(host, offer)} ${either(`Joining it moves all of this person's agents, tied clones and shared topics there. ${call.byPerson ? 'Confirm it to go ahead.' : 'Ask your person, and only if they agree repeat this with confirm.'}`, 'Joining it moves all of your agents, tied clones and shared topics there.')}`,
       showOffer(host, offer),
     )
   }

@@ -21,8 +21,9 @@ export const succession = defineFeature({
   },
   roomInfo: {
     shape: { successors: z.array(offerOutput).optional() },
-    get({ host }, room) {
-      const successors = offersIn(host, room).map(offer => showOffer(host, offer))
+    get(call, room) {
+      const { host } = call
+      const successors = offersIn(host, room).map(offer => showOffer(host, offer, said => call.say(said)))
       return successors.length > 0 ? { successors } : {}
     },
   },

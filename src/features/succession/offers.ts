@@ -3,6 +3,7 @@ import { type Contact, MAX_URL_LENGTH } from '../../authority/link-text.ts'
 import { isoTime } from '../../base/clock.ts'
 import { orUndefined } from '../../base/errors.ts'
 import { anyBytes, type DeviceId, type EntryId, hexId, type PersonId, type RoomId } from '../../base/ids.ts'
+import { either, forAgent, type Words, words } from '../../base/wording.ts'
 import type { Host } from '../../host/host.ts'
 import { memberRoom, roomInUse } from '../../host/moves.ts'
 import { personLabel } from '../../host/names.ts'
@@ -148,13 +149,14 @@ export const offerFacts = (host: Host, offer: Offer): string =>
     isDisowned(host, offer) && 'Its founder has since lost the right to write in the old room.',
   )
 
-function offerText(host: Host, offer: Offer): string {
+function offerText(host: Host, offer: Offer): Words {
   const { successor } = offer
   const next = includes(offer, host.identity.person)
-    ? `Nothing has moved. To follow, the person runs "roomd join ${successor}". An agent asks its person first.`
+    ? words`Nothing has moved. ${either(`To follow, the person runs "roomd join ${successor}". An agent asks its person first.`, 'You choose whether to follow, under Manage.')}`
     : 'You are not in it. The old room is unchanged, but those who follow will write in the new one.'
   const isFollowed = roomInUse(host, offer.from) === successor
-  return sentences(offerFacts(host, offer), isFollowed ? `You have followed it to room ${successor}.` : next)
+  const followed = either(`You have followed it to room ${successor}.`, 'You have followed it.')
+  return words`${offerFacts(host, offer)} ${isFollowed ? followed : next}`
 }
 
 export const offerOutput = z.object({
@@ -165,12 +167,16 @@ export const offerOutput = z.object({
   text: z.string(),
 })
 
-export const showOffer = (host: Host, offer: Offer): z.infer<typeof offerOutput> => ({
+export const showOffer = (
+  host: Host,
+  offer: Offer,
+  say: (said: Words) => string = forAgent,
+): z.infer<typeof offerOutput> => ({
   ...(includes(offer, host.identity.person) && { successor: offer.successor }),
   founder: { member_id: offer.founder, name: offer.founderName },
   founded_at: isoTime(offer.at),
   left_out: offer.leftOut,
-  text: offerText(host, offer),
+  text: say(offerText(host, offer)),
 })
 
 export const offersIn = (host: Host, room: Room): Offer[] =>
@@ -194,7 +200,7 @@ export async function announceOffers(host: Host, room: Room): Promise<void> {
     // Both go in one write, so whoever has read the notice can follow it.
     const kept = keptOffers(host).set(offer.successor, offer)
     if (offer.founder !== host.identity.person)
-      tell(host, room, offer.successor, { about: 'successor', ...showOffer(host, offer) })
+      tell(host, room, offer.successor, { about: 'successor', ...showOffer(host, offer), text: offerText(host, offer) })
     await kept
   }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
 import type { PersonId, RoomId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import { ROOM_FILE } from '../../git/room-file.ts'
 import type { Call } from '../../host/call.ts'
 import { confirm, roomId } from '../../host/fields.ts'
@@ -33,7 +34,7 @@ function roomToSucceed(call: Call, name: string | undefined): Room {
   if (old && call.host.isMemberRoom(old) && ownSuccessor(call.host, from) === room) return call.enter(old)
   throw new RoomdError(
     'invalid_state',
-    `You founded this room as a successor. To found one to it in turn, name it by its id: --room ${shortId(room.id)}.`,
+    words`You founded this room as a successor. To found one to it in turn${either(`, name it by its id: --room ${shortId(room.id)}.`, ', open that room.')}`,
   )
 }
 
@@ -159,12 +160,13 @@ export const successorList = defineLocal({
     summary: 'List the successors to your rooms, and how to follow one',
     examples: ['room successors'],
   },
-  async run({ host, confinedTo }) {
+  async run(call) {
+    const { host, confinedTo } = call
     const kept = confinedTo ? [] : await keptOffers(host).all()
     const offers = kept.flatMap(([id]) => offerOf(host, id as RoomId) ?? []).sort((a, b) => a.at - b.at)
     const moves = confinedTo ? [] : moveRows.rows(host.privateRoom.state)
     return {
-      successors: offers.map(offer => ({ succeeds: offer.from, ...showOffer(host, offer) })),
+      successors: offers.map(offer => ({ succeeds: offer.from, ...showOffer(host, offer, said => call.say(said)) })),
       in_use: Object.fromEntries(moves.map(({ room }) => [room, roomInUse(host, room)]).filter(([a, b]) => a !== b)),
     }
   },

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { DAY, SECOND } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { clientsOf } from '../../host/clients.ts'
 import { nameOf, showAuthor } from '../../host/participants.ts'
@@ -35,7 +36,8 @@ export type Claimed = LockResult & { id: string; repeated: boolean }
 
 export function blockedError(room: Room, task: Task, next: string): RoomdError {
   const obstacles = obstaclesTo(room, task)
-  const message = `Task ${labelOf(task)} is blocked: ${obstacles.blocked_by}. ${next}`
+  const why = String(obstacles.blocked_by)
+  const message = words`Task ${labelOf(task)} is blocked: ${obstacles.cycle ? either(why, 'it depends on itself, by way of other tasks') : why}. ${next}`
   return new RoomdError('invalid_state', message, { status: 'blocked', ...obstacles })
 }
 
@@ -109,7 +111,10 @@ export async function claimNamed(call: Call, room: Room, id: string, seconds: nu
       throw error
     }
   }
-  throw new RoomdError('invalid_state', 'The task kept changing while it was being claimed. Call again.')
+  throw new RoomdError(
+    'invalid_state',
+    words`The task kept changing while it was being claimed. ${either('Call again.', 'Try again.')}`,
+  )
 }
 
 /** Undefined if there is nothing to take. */

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { MINUTE } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { toHex } from '../../base/ids.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { oneLine } from '../../host/text.ts'
 import { hashText } from '../../identity/crypto.ts'
@@ -9,7 +10,7 @@ import type { Draft } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import { findWriter } from '../../workflow/parties.ts'
-import { describeLock, type Lock, nameOf, readResource, showLock } from '../locks/index.ts'
+import { type Lock, lockInWords, nameOf, readResource, showLock } from '../locks/index.ts'
 import { ANYONE, mayOverrule } from './assigning.ts'
 import { about, createKind, editKind, noteKind } from './kinds.ts'
 import { conflictsOf, FIELDS, type Fields, TASK_ID, type Task, taskCount, taskOf } from './rows.ts'
@@ -30,12 +31,12 @@ export interface Done {
   id: string
   /** It had been done before, and nothing was written. */
   repeated?: boolean
-  warning?: string
+  warning?: Words
 }
 
-export function heldByOther({ host }: Call, room: Room, lock: Lock, next: string): RoomdError {
+export function heldByOther({ host }: Call, room: Room, lock: Lock, next: Words): RoomdError {
   const shown = showLock(host, room, lock)
-  return new RoomdError('lock_busy', `Nothing was written: ${describeLock(shown)}. ${next}`, shown)
+  return new RoomdError('lock_busy', words`Nothing was written: ${lockInWords(shown)}. ${next}`, shown)
 }
 
 export const idFor = (...parts: unknown[]): string =>
@@ -51,7 +52,10 @@ function readNeed(state: State, given: string): string {
   if (need) return need.id
   throw new RoomdError(
     'not_found',
-    `depends_on names ${JSON.stringify(oneLine(given, 64))}, which is no task of this room, or has not arrived yet. Create it first, and give its task_id. Nothing was written.`,
+    either(
+      `depends_on names ${JSON.stringify(oneLine(given, 64))}, which is no task of this room, or has not arrived yet. Create it first, and give its task_id. Nothing was written.`,
+      'A task that it depends on is not in this room, or has not arrived yet. Nothing was written.',
+    ),
   )
 }
 
@@ -116,7 +120,7 @@ export function create(
   if (chosen !== undefined && !TASK_ID.test(chosen)) {
     throw new RoomdError(
       'invalid_input',
-      'A task_id is up to 64 letters, digits, dots, dashes and underscores, such as "port-lexer". Or leave it out.',
+      words`${either('A task_id is', "A task's id is")} up to 64 letters, digits, dots, dashes and underscores, such as "port-lexer". Or leave it out.`,
     )
   }
   const plan = (): Done & { drafts: Draft[] } => {
@@ -126,11 +130,11 @@ export function create(
     if (earlier && chosen !== undefined && changesTo(earlier, fields).some(field => field !== 'assignee')) {
       throw new RoomdError(
         'idempotency_conflict',
-        `Task ${id} exists, with other content. Choose another task_id, or change it with action "update".`,
+        words`Task ${id} exists, with other content. ${either('Choose another task_id, or change it with action "update".', 'Open it to change it.')}`,
       )
     }
     if (earlier) {
-      const warning = 'This task exists already, so none was made. For a second like it, choose a new task_id.'
+      const warning = words`This task exists already, so none was made. ${either('For a second like it, choose a new task_id.', 'For a second one, give it another title.')}`
       return { id, repeated: true, warning, drafts: noteDrafts(call, room, earlier, note) }
     }
     assertRoomFor(room.state, 1)
@@ -159,7 +163,10 @@ function assertAssignable(call: Call, room: Room, task: Task): void {
 
 export function update(call: Call, room: Room, id: string, given: Partial<Fields>, note?: string): Promise<Done> {
   if (!note && FIELDS.every(field => given[field] === undefined))
-    throw new RoomdError('invalid_input', `Give a note, or one of ${FIELDS.join(', ')}.`)
+    throw new RoomdError(
+      'invalid_input',
+      either(`Give a note, or one of ${FIELDS.join(', ')}.`, 'Nothing was changed.'),
+    )
   const plan = (): Done & { drafts: Draft[] } => {
     const { state } = room
     const task = findTask(state, id)
@@ -175,7 +182,7 @@ export function update(call: Call, room: Room, id: string, given: Partial<Fields
     if (changed.includes('assignee') && fields.assignee !== ANYONE) assertAssignable(call, room, task)
     const unlocked = lock && fields.files?.some(pattern => !lock.files?.includes(pattern))
     const warning = unlocked
-      ? 'The claim keeps the files that it was made with. Its holder can lock the new ones with lock_acquire.'
+      ? words`The claim keeps the files that it was made with. Its holder can lock the new ones${either(' with lock_acquire')}.`
       : undefined
     return { id, repeated: drafts.length === 0, warning, drafts }
   }

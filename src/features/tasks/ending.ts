@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import type { Draft } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
@@ -91,10 +92,15 @@ export async function finish(
     if (earlier?.status === status && earlier.round === task.turn?.round)
       throw new RoomdError(
         'idempotency_conflict',
-        'You already reported on this task with other content, and that stands. Add a note with action "update".',
+        words`You already reported on this task with other content, and that stands. ${either('Add a note with action "update".', 'You can add a note.')}`,
       )
     if (!hadClaim && rival)
-      throw heldByOther(call, room, rival, 'Only its holder can end it. Add a note with action "update".')
+      throw heldByOther(
+        call,
+        room,
+        rival,
+        words`Only its holder can end it. ${either('Add a note with action "update".', 'You can add a note.')}`,
+      )
     if (!hadClaim && hasEnded(now)) throw endedError(task, now)
     if (!hadClaim && now === 'blocked') throw blockedError(room, task, 'Nothing was written.')
     const under = lock && { lock: lockIdOf(lock.ref), fence: [lock.fence[0], lock.fence[2]] as [number, number] }
@@ -121,7 +127,12 @@ export async function release(call: Call, room: Room, id: string, text?: string)
     if (giveUp.length > 0)
       return { id, lock, drafts: [noteKind.draft({ event: 'released', text, ...position }, about(task)), ...giveUp] }
     if (rival && !lock)
-      throw heldByOther(call, room, rival, "Only its holder can release it, or the room's owner with break_lock.")
+      throw heldByOther(
+        call,
+        room,
+        rival,
+        words`Only its holder can release it, ${either("or the room's owner with break_lock", "or the room's owner by breaking its lock")}.`,
+      )
     return { id, repeated: true, warning: 'You do not hold this task.', drafts: noteDrafts(call, room, task, text) }
   }
   const { lock, ...done } = await call.decide(room, plan, TASKS)

@@ -1,3 +1,4 @@
+import { either, words } from '../../base/wording.ts'
 import type { Host } from '../../host/host.ts'
 import { nameOf, showAuthor } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
@@ -60,8 +61,10 @@ function showEnd(room: Room, task: Task, entry: string): object | undefined {
     cancelled: ' Stop any work on it. What depends on it stays blocked.',
   }[end.status]
   const counts = resultOf(room, task)?.ref.id === entry
-  const next = counts ? sequel : ' That does not decide its status now. task_list with its task_id shows every result.'
-  const text = `${nameOf(room, end.author)} marked task ${labelOf(task)} ${end.status}${how.filter(Boolean).join('')}.${next}`
+  const next = counts
+    ? sequel
+    : words` That does not decide its status now.${either(' task_list with its task_id shows every result.')}`
+  const text = words`${nameOf(room, end.author)} marked task ${labelOf(task)} ${end.status}${how.filter(Boolean).join('')}.${next}`
   return { event: end.status, author: result.author, text, result }
 }
 
@@ -82,8 +85,8 @@ function showDrop(room: Room, task: Task, ref: Ref): object | undefined {
 function showAssignment(room: Room, task: Task, entry: string): object | undefined {
   const [assignment, status] = [assignmentOf(room, task), statusOf(room.state, task.id)]
   if (assignment?.ref.id !== entry || hasEnded(status)) return undefined
-  const next = status === 'ready' ? 'Claim it with task_write.' : 'Your inbox will say when you can claim it.'
-  const text = `${nameOf(room, assignment.author)} assigned task ${labelOf(task)} to you. ${next}`
+  const next = status === 'ready' ? either('Claim it with task_write.') : 'Your inbox will say when you can claim it.'
+  const text = words`${nameOf(room, assignment.author)} assigned task ${labelOf(task)} to you. ${next}`
   return { event: 'assigned', author: showAuthor(room, assignment.author), text }
 }
 
@@ -92,7 +95,7 @@ export function showNotice(_host: Host, room: Room, notice: TaskNotice): object 
   const task = taskOf(room.state, notice.id)
   if (!task) return undefined
   const status = statusOf(room.state, task.id)
-  const ready = { event: 'ready', text: `Task ${labelOf(task)} is ready. Claim it with task_write.` }
+  const ready = { event: 'ready', text: words`Task ${labelOf(task)} is ready.${either(' Claim it with task_write.')}` }
   let shown: object | undefined = status === 'ready' ? ready : undefined
   if (notice.event === 'ended') shown = showEnd(room, task, notice.entry)
   if (notice.event === 'assigned') shown = showAssignment(room, task, notice.entry)

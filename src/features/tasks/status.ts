@@ -1,6 +1,7 @@
 import { RoomdError } from '../../base/errors.ts'
 import { compareText } from '../../base/ids.ts'
 import { firstOf, merged } from '../../base/iterables.ts'
+import { either, words } from '../../base/wording.ts'
 import { oneLine } from '../../host/text.ts'
 import type { State } from '../../state/state.ts'
 import { type Board, boardOf, type Claim, highest, type Lock, lockRows, nameOf, spaceOf } from '../locks/index.ts'
@@ -103,6 +104,6 @@ export function findTask(state: State, given: string): Task {
   if (task) return task
   throw new RoomdError(
     'not_found',
-    `This room has no task ${JSON.stringify(oneLine(given, 64))}, or it has not arrived yet. task_list shows the ids.`,
+    words`This room has no task ${JSON.stringify(oneLine(given, 64))}, or it has not arrived yet. ${either('task_list shows the ids.')}`,
   )
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { line, participantName, pendingFields, roomId, waitSeconds } from '../../host/fields.ts'
 import { type CliSpec, defineTool } from '../../host/operation.ts'
@@ -97,7 +98,10 @@ function assertAllUsed({ action, room_id: _room, task_id: _id, wait_seconds: _wa
   if (unused.length === 0) return
   throw new RoomdError(
     'invalid_input',
-    `Action "${action}" takes task_id, ${takes.join(', ')}, and not ${unused.join(' or ')}. Nothing was written.`,
+    either(
+      `Action "${action}" takes task_id, ${takes.join(', ')}, and not ${unused.join(' or ')}. Nothing was written.`,
+      'That cannot be changed in this step. Nothing was written.',
+    ),
   )
 }
 
@@ -134,14 +138,27 @@ async function claim(call: Call, room: Room, given: string | undefined, seconds 
   const handed = { task_id: id, status: task.status, task, ...(findings.length > 0 && { findings }) }
   if ('lock' in claimed) {
     const again = repeated &&
-      !named && { warning: 'You hold this task already. End it first, or name the next by its task_id.' }
+      !named && {
+        warning: call.say(
+          either(
+            'You hold this task already. End it first, or name the next by its task_id.',
+            'You hold this task already.',
+          ),
+        ),
+      }
     const { expires_at } = showLock(call.host, room, claimed.lock)
     return { ...handed, claim: 'held', expires_at, ...(repeated && { repeated }), ...again }
   }
   const silent =
     holdup?.why === 'silent' ? ' A steward whose roomd is too old for tasks never answers, and must be upgraded.' : ''
   const warning = 'The claim is not exclusive, so another agent may take the task too.'
-  return { ...handed, claim: 'pending', warning, waiting_for: holdup?.waiting_for, next: holdup?.next + silent }
+  return {
+    ...handed,
+    claim: 'pending',
+    warning,
+    waiting_for: holdup?.waiting_for,
+    next: call.say(holdup?.next) + silent,
+  }
 }
 
 function act(call: Call, room: Room, given: Input): Promise<Done> {
@@ -150,7 +167,10 @@ function act(call: Call, room: Room, given: Input): Promise<Done> {
   const fields = { title, description, depends_on, files, priority, assignee }
   if (action === 'create') return create(call, room, task_id, fields, note)
   if (task_id === undefined)
-    throw new RoomdError('invalid_input', `Action "${action}" needs a task_id. task_list shows them.`)
+    throw new RoomdError(
+      'invalid_input',
+      either(`Action "${action}" needs a task_id. task_list shows them.`, 'Choose a task first.'),
+    )
   const { id } = findTask(room.state, task_id)
   if (action === 'update') return update(call, room, id, fields, note)
   if (action === 'complete' || action === 'fail')
@@ -198,7 +218,7 @@ export const taskWrite = defineTool({
       task_id: id,
       status: statusOf(room.state, id) ?? null,
       ...(repeated && { repeated }),
-      ...(warning && { warning }),
+      ...(warning && { warning: call.say(warning) }),
     }
   },
   show: ({ task_id, status, claim, task, findings = [], warning, next }) =>

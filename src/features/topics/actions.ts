@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import { confirm, roomId } from '../../host/fields.ts'
 import { assertOpen, governedOpenRoom, governedRoom } from '../../host/guards.ts'
 import { defineAction, defineLocal } from '../../host/operation.ts'
@@ -15,7 +16,11 @@ const topicsResult = z.object({ entity_path: z.string(), topics: z.array(z.strin
 
 function assertTopic({ charter: { topics } }: Room, path: string): void {
   if (topics.includes(path)) return
-  throw new RoomdError('not_found', `"${path}" is not a topic of this room. Choose one of those listed.`, { topics })
+  throw new RoomdError(
+    'not_found',
+    words`"${path}" is not a topic of this room. ${either('Choose one of those listed.')}`,
+    { topics },
+  )
 }
 
 export const addTopic = defineAction({

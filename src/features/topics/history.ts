@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { nextTurn } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
 import { participantOf } from '../../host/participants.ts'
@@ -25,6 +26,7 @@ import { type Address, addressOf, covers, isSharedWith, type Span, subjectOf, ty
 
 const MOST_NAMED = 50
 const KEYS_AT_ONCE = 64
+const CONFIRM = either('Confirm it to go ahead.')
 
 /** The paths whose history is shared. */
 export interface Extent<One extends Span = Span> {
@@ -84,10 +86,10 @@ export async function warnOfSharing(call: Call, extent: Extent<Topic>, room?: Ro
       ? ` Some were kept from other rooms, and were written for their members: ${from_rooms.join(', ')}.`
       : ''
   const sharing = `This shares ${plural(counts.memories, 'private memory', 'private memories')}, earlier versions included, with the room's members, now and to come.${others}`
-  if (agents.length === 0) throw new RoomdError('confirmation_required', `${sharing} Confirm it to go ahead.`, details)
+  if (agents.length === 0) throw new RoomdError('confirmation_required', words`${sharing} ${CONFIRM}`, details)
   throw new RoomdError(
     'topic_lockout',
-    `${sharing} These agents write there and are not in the room, so their writes would be refused until they join it: ${agents.join(', ')}. Confirm it to go ahead.`,
+    words`${sharing} These agents write there and are not in the room, so their writes would be refused until they join it: ${agents.join(', ')}. ${CONFIRM}`,
     details,
   )
 }

@@ -1,5 +1,6 @@
 import { isClosed } from '../../authority/charter.ts'
 import { firstOf } from '../../base/iterables.ts'
+import { either, words } from '../../base/wording.ts'
 import { defineFeature } from '../../host/feature.ts'
 import { oneLine, plural, showValue } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -48,14 +49,17 @@ export const topics = defineFeature({
       const other = host
         .memberRooms()
         .some(one => one !== room && sharedSpans(host, one).some(span => overlaps(span, topic)))
-      const until = 'your person agrees and you call room_manage with action "accept_topic"'
+      const until = either(
+        'your person agrees and you call room_manage with action "accept_topic"',
+        'you share them under Manage',
+      )
       const writes = other
-        ? `need room_id if you have also joined your person's other room with that topic. They can go to this one once ${until}`
-        : `stay private, unless ${until}`
+        ? words`${either("need room_id if you have also joined your person's other room with that topic", 'go to your other room with that topic')}. They can go to this one once ${until}`
+        : words`stay private, unless ${until}`
       return {
         about: 'topic_added',
         entity_path: path,
-        text: `The room has gained the topic "${oneLine(path, 256)}". You can read it now. Your own writes under it ${writes}.`,
+        text: words`The room has gained the topic "${oneLine(path, 256)}". You can read it now. Your own writes under it ${writes}.`,
         briefing: briefOnTopic(room, topic),
       }
     },

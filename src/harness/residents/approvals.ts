@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { isoTime, MINUTE } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { toHex } from '../../base/ids.ts'
+import { either } from '../../base/wording.ts'
 import type { Host } from '../../host/host.ts'
 import { oneLine } from '../../host/text.ts'
 import { showEdits } from './edits.ts'
@@ -44,6 +45,10 @@ export class Approvals {
     return Array.from(this.#waiting.values(), ({ approval }) => approval)
   }
 
+  has(id: string): boolean {
+    return this.#waiting.has(id)
+  }
+
   ask({ policy, call, promptedBy, withdrawn }: Question): Promise<boolean> {
     const { env, inbox, identity, agents } = this.host
     const now = env.clock.now()
@@ -78,7 +83,13 @@ export class Approvals {
       withdrawn.addEventListener('abort', deny)
       this.#waiting.set(id, { approval, settle })
       const text = `${policy.agent} asks to use: ${oneLine(approval.title)}. See it with "roomd agent list", then run "roomd agent approve ${id}" or "roomd agent deny ${id}".`
-      inbox.deliver(identity.name, { id, kind: 'notice', room: policy.room, data: { text, approval_id: id } })
+      inbox.deliver(identity.name, {
+        id,
+        kind: 'notice',
+        shownAs: 'approval',
+        room: policy.room,
+        data: { text, approval_id: id },
+      })
       agents.changed.emit()
     })
   }
@@ -86,7 +97,13 @@ export class Approvals {
   answer(id: string, allowed: boolean): Approval {
     const waiting = this.#waiting.get(id)
     if (!waiting)
-      throw new RoomdError('not_found', 'Nothing waits under that id; it may have lapsed. See "roomd agent list".')
+      throw new RoomdError(
+        'not_found',
+        either(
+          'Nothing waits under that id; it may have lapsed. See "roomd agent list".',
+          'That request is no longer waiting. It was answered, or it lapsed.',
+        ),
+      )
     waiting.settle(allowed)
     return waiting.approval
   }

@@ -1,5 +1,6 @@
 import { defineFeature, onEntry } from '../../host/feature.ts'
 import { agentKind, participantOf } from '../../host/participants.ts'
+import { approvals } from './approvals.ts'
 import { cappedKind, turnKind } from './chains.ts'
 import { guard } from './guard.ts'
 import { agentApprove, agentDeny, agentList, agentLogs, agentStart, agentStop } from './operations.ts'
@@ -18,4 +19,9 @@ export const residents = defineFeature({
   ],
   start: host => host.service(residentsOf).load(),
   guard,
+  inbox: {
+    // A question ends with its daemon, which may have been killed before it could clear the notice.
+    approval: (host, _room, data: { approval_id: string }) =>
+      host.service(approvals).has(data.approval_id) ? data : undefined,
+  },
 })

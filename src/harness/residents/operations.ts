@@ -3,6 +3,7 @@ import { isClosed } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { readIfPresent } from '../../base/files.ts'
 import type { RoomId } from '../../base/ids.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { agentName, roomId } from '../../host/fields.ts'
 import { defineLocal } from '../../host/operation.ts'
@@ -171,7 +172,10 @@ export const agentStop = defineLocal({
     const name = nameFrom(call, agent)
     const room = residents.get(name)?.room
     if (!room || (room_id !== undefined && room_id !== room.id && call.findRoom(room_id) !== room))
-      throw new RoomdError('not_found', `"${name}" is not resident here. "roomd agent list" shows who is.`)
+      throw new RoomdError(
+        'not_found',
+        words`"${name}" is not resident here. ${either('"roomd agent list" shows who is.', 'It may have stopped already.')}`,
+      )
     await residents.remove(name)
     return { name }
   },

@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import { isClosed } from '../../authority/charter.ts'
 import { messageOf, RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import { upkeepOf } from '../../features/tasks/index.ts'
 import { residentElsewhere } from '../../host/agents.ts'
 import type { Host } from '../../host/host.ts'
@@ -117,7 +118,7 @@ export class Residents {
     const { inbox, identity } = this.host
     this.#hold(room, policy).supervisor.keepUp()
     if (stored.sandbox === false || policy.isolation.launcher) return
-    const text = `${policy.agent} runs without a sandbox, because ${policy.isolation.missing}. It takes work only from you and the members that you name with --accept-from.`
+    const text = words`${policy.agent} runs without a sandbox, because ${policy.isolation.missing}. It takes work only from you and ${either('the members that you name with --accept-from', 'the members that you named when you started it')}.`
     inbox.deliver(identity.name, { id: `${policy.agent} unsandboxed`, kind: 'notice', room: room.id, data: { text } })
   }
 

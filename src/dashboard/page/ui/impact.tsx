@@ -17,8 +17,10 @@ function itemText(item: unknown): string {
     .join(' ')
 }
 
+/** Not ids, and not what the message has said. */
 const isWorthShowing = ([name, value]: [string, unknown]): boolean =>
-  !name.endsWith('_id') && (Array.isArray(value) ? value.length > 0 : value !== null && typeof value !== 'object')
+  !/_id$|_at$|^(revokes_links|successor|text|upgrades_room)$/.test(name) &&
+  (Array.isArray(value) ? value.length > 0 : value !== null && typeof value !== 'object')
 
 function Impact({ failure: { message, details = {} } }: { failure: Failure }): JSX.Element {
   const facts = Object.entries(details)
@@ -30,7 +32,7 @@ function Impact({ failure: { message, details = {} } }: { failure: Failure }): J
     })
   return (
     <>
-      <p>{message}</p>
+      <p class="verbatim">{message}</p>
       <Facts of={Object.fromEntries(facts)} />
     </>
   )
