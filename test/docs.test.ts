@@ -86,6 +86,10 @@ test('every command and flag that a page shows exists', () => {
   expect(commands.filter(({ line }) => !isKnown(line)).map(({ page, line }) => `${page}: roomd ${line}`)).toEqual([])
 })
 
+test('every flag has help, from its argument or from flag-help.ts', () => {
+  expect(generated.docs['commands.md'].match(/^\| `-.*` \| (\(repeatable\))? \|$/gm)).toBeNull()
+})
+
 test('the generated pages are what "npm run docs" writes', () => {
   for (const [name, text] of Object.entries(generated.docs)) expect(read(`docs/${name}`), name).toBe(text)
 })

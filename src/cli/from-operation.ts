@@ -5,14 +5,7 @@ import type { CliSpec } from '../host/operation.ts'
 import { type Described, type JsonSchema, takesAnyJson } from '../local/manifest.ts'
 import type { CommandDefinition } from './context.ts'
 import { EXTENSIONS } from './extensions.ts'
-
-/** Help for the arguments that many operations share. Tools leave it out, to save agents the context. */
-const COMMON_HELP: Record<string, string> = {
-  room_id: 'The room: its id, a unique prefix or its title',
-  limit: 'The most to show',
-  cursor: 'Go on from an earlier result',
-  confirm: 'Go ahead with what cannot be undone',
-}
+import { flagHelp } from './flag-help.ts'
 
 export function parseJson(text: string, what: string): unknown {
   try {
@@ -53,10 +46,10 @@ interface Flag {
   set(args: Record<string, unknown>, given: never): void
 }
 
-function flagsFor(name: string, schema: JsonSchema, spec: CliSpec): Flag[] {
+function flagsFor(operation: string, name: string, schema: JsonSchema, spec: CliSpec): Flag[] {
   const long = `--${name === 'room_id' ? 'room' : (spec.flags?.[name] ?? name.replaceAll('_', '-'))}`
   const choices = schema.enum ?? schema.items?.enum
-  const help = [COMMON_HELP[name] ?? schema.description?.replace(/\.$/, ''), choices?.join(', ')]
+  const help = [flagHelp(operation, name) ?? schema.description?.replace(/\.$/, ''), choices?.join(', ')]
     .filter(Boolean)
     .join(': ')
   const flag = <Given>(option: Option, read: (given: Given) => unknown): Flag => ({
@@ -89,7 +82,7 @@ function flagsFor(name: string, schema: JsonSchema, spec: CliSpec): Flag[] {
 
 /** The arguments and flags of an operation's command, and the way back from them to its arguments. */
 function bindingOf(
-  { input }: Described,
+  { name: operation, input }: Described,
   spec: CliSpec,
 ): { setUp(command: Command): void; read(command: Command): Record<string, unknown> } {
   const properties = Object.fromEntries(
@@ -97,10 +90,10 @@ function bindingOf(
   )
   const positional = (spec.args ?? []).map(name => ({ name, schema: properties[name] ?? {} }))
   const flags = (): Flag[] => [
-    ...Object.entries(properties).flatMap(([name, schema]) => flagsFor(name, schema, spec)),
+    ...Object.entries(properties).flatMap(([name, schema]) => flagsFor(operation, name, schema, spec)),
     // `join --room LINK`: an argument named like the flag of other commands can be given that way too.
     ...(spec.args?.includes('room')
-      ? flagsFor('room', { type: 'string', description: 'The same as the argument' }, { ...spec, args: [] })
+      ? flagsFor(operation, 'room', { type: 'string', description: 'The same as the argument' }, { ...spec, args: [] })
       : []),
     ...Object.entries(spec.switches ?? {}).map(([name, { summary, sets }]) => ({
       option: new Option(`--${name}`, summary),
