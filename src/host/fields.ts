@@ -19,6 +19,7 @@ export const agentName = line(64)
 export const roomId = z.string().min(1).max(256)
 export const participantName = z.string().min(1).max(512)
 export const confirm = z.boolean().optional()
+export const force = z.boolean().optional().describe('Even if the mailbox cannot be read.')
 export const waitSeconds = z.number().min(0).optional()
 
 /** Any text of up to so many bytes of UTF-8. */

@@ -1,7 +1,7 @@
 import { type Access, isAdmitted, judgeVisit, type Verdict } from '../authority/door.ts'
 import { openLinkKey } from '../authority/seat.ts'
 import { toCbor } from '../base/cbor.ts'
-import { HOUR, SECOND, sleep } from '../base/clock.ts'
+import { DAY, HOUR, SECOND, sleep } from '../base/clock.ts'
 import { asBuffer } from '../base/ids.ts'
 import type { SigningKey } from '../identity/crypto.ts'
 import type { Stretch } from '../room/cuts.ts'
@@ -25,10 +25,14 @@ const MAX_SWAPS = 24
 const MAX_STUCK = 4
 /** A device that has pushed more lately is left to drop a purged body from its own ref. */
 const AWAY_AFTER = HOUR
+/** The same for an expired file. It is longer, or each night's expiries would have a sleeper's whole ref pushed again. */
+const LONG_AWAY_AFTER = 7 * DAY
 
 export interface ExchangeParts extends WriterParts {
   /** The key of the link by which this device is joining, until a member has sealed a head to the device itself. */
   linkKey(): SigningKey | undefined
+  /** The device whose backup this one was restored from. In a room of one, nobody else could let this one read. */
+  predecessor?: SigningKey
   files: { cited(): CitedFile[]; read(name: string): Uint8Array | undefined }
   /** Runs between a fetch and a push, so that what it writes goes out in the same exchange. */
   fetched(): Promise<void>
@@ -108,9 +112,10 @@ export class Exchange {
 
   /** Takes all that the mailbox has for this device. */
   async fetch(): Promise<void> {
-    const { room, identity, linkKey } = this.parts
+    const { room, identity, linkKey, predecessor } = this.parts
     const { device } = identity
     const readers = [device, doorKeyOf(room.id, device), linkKey() ?? openLinkKey(room.id)]
+    if (predecessor) readers.push(predecessor)
     await this.survey.refresh({ readers, devices: [device.id, ...room.roster.seats.map(seat => seat.device)] })
     const state = (): string => `${this.survey.edition} ${room.ledger.controlEntries} ${this.parts.listing().stage}`
     if (this.#taken !== state()) {
@@ -223,14 +228,16 @@ export class Exchange {
   }
 
   /**
-   * A person's further device, such as a restored one, that can read none of the members' heads. Its roster may be older
-   * than all of them, so it shows its card at their doors, and pushes nothing until one has answered.
+   * A person's further device, such as a restored one, that no member has sealed a head to. Its roster may be older
+   * than the heads that it cannot read, so it shows its card at their doors, and pushes nothing until one has answered.
    */
   #isUnheardOf(): boolean {
-    const { room, identity, listing } = this.parts
+    const { room, identity, listing, predecessor } = this.parts
     const { person, device } = identity
     const isBlank = ({ index }: Head): boolean => index.device === device.id && !index.tail && !index.segments[0]
-    if (listing().stage !== 'member' || !this.survey.heads.every(isBlank)) return false
+    const isInherited = ({ envelope }: Head): boolean => predecessor !== undefined && !envelope.isFor(device.id)
+    if (listing().stage !== 'member' || !this.survey.heads.every(head => isBlank(head) || isInherited(head)))
+      return false
     const seats = room.roster.seats.filter(seat => seat.device !== device.id)
     const gone = seats.filter(seat => !room.roster.inService(seat.person, seat.device))
     const isGone = (ref: string): boolean => gone.some(seat => ref.endsWith(refNameOf(room.id, seat.device)))
@@ -280,7 +287,7 @@ export class Exchange {
   }
 
   async #takeStock(): Promise<Stock> {
-    const { room, identity, env } = this.parts
+    const { room, identity, env, files } = this.parts
     const { visitors } = this
     const { controlEntries } = room.ledger
     const own = visitors.find(({ ref }) => ref === this.writer.ref)
@@ -293,8 +300,10 @@ export class Exchange {
     const reported = members.flatMap(({ index }) => index.damaged).filter(id => listed.has(id))
     const damaged = new Set([...found, ...reported])
     let covered = await this.#holdings.covered(members, damaged)
-    const away = members.filter(head => head !== own && env.clock.now() - head.index.at > AWAY_AFTER)
-    const superseded = await this.#holdings.keepingPurged(away)
+    const awayFor = (time: number): Visitor[] =>
+      members.filter(head => head !== own && env.clock.now() - head.index.at > time)
+    const purged = await this.#holdings.keepingPurged(awayFor(AWAY_AFTER))
+    const superseded = [...new Set([...purged, ...this.#holdings.keepingExpired(awayFor(LONG_AWAY_AFTER), files)])]
     const heads = members.filter(head => !superseded.includes(head))
     if (superseded.length > 0) covered = await this.#holdings.covered(heads, damaged)
     const audience = audienceOf(room, visitors, env.clock.now())

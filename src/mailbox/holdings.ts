@@ -78,6 +78,15 @@ export class Holdings {
     })
   }
 
+  /** Those that hold a file which nothing cites any more, and no entry that this replica lacks. */
+  keepingExpired(heads: readonly Head[], files: { cited(): { name: string }[] }): Head[] {
+    const cited = new Set(heads.length > 0 ? files.cited().map(({ name }) => name) : [])
+    return heads.filter(
+      head =>
+        head.index.files.some(({ name }) => !cited.has(name)) && holdersOf(head).every(one => this.stretchesOf(one)),
+    )
+  }
+
   #bodiesTooMany(holder: Holder, absent: readonly Position[]): number {
     const stretches = this.stretchesOf(holder)
     return stretches ? absent.filter(place => isWithin(stretches, place)).length - holder.erased : 0

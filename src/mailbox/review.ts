@@ -22,7 +22,7 @@ export interface Stock {
   /** The heads whose contents count as delivered: this device's own, and those of members. */
   heads: Visitor[]
   own?: Head
-  /** Those of absent members that hold a purged body. What else they hold is pushed again, and then they are deleted. */
+  /** Those of absent members that hold a purged body or an expired file. What else they hold is pushed again, and then they are deleted. */
   superseded: Head[]
   visitors: Visitor[]
   audience: Audience

@@ -70,3 +70,24 @@ test.each(['approved', 'given a new link'])(
     ])
   },
 )
+
+test('DURABLE: nobody is cut while writes of theirs may wait in a mailbox that cannot be read', async () => {
+  const { remote, members, manage } = await apart(['ana', 'bo', 'cy'])
+  const [ana, bo, cy] = members
+  await write(bo, 'last', 'delivered')
+  await sync(bo)
+  remote.fault = () => 'unreachable'
+  const member_id = bo.identity.person
+  const cuts = {
+    remove_member: { member_id },
+    remove_device: { device_id: bo.identity.device.id },
+    set_role: { member_id, role: 'viewer' },
+    close: {},
+  }
+  for (const [action, args] of Object.entries(cuts))
+    await expect(manage(ana, action, { ...args, confirm: true })).rejects.toMatchObject({ code: 'room_unreachable' })
+  await manage(ana, 'remove_member', { member_id: cy.identity.person, confirm: true, force: true })
+  remote.fault = () => undefined
+  await manage(ana, 'remove_member', { member_id, confirm: true })
+  expect(await valueAt(ana, 'last')).toBe('delivered')
+})

@@ -1,6 +1,7 @@
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { DAY } from '../../src/base/clock.ts'
+import { predecessorSeed } from '../../src/features/mailbox/index.ts'
 import { asPerson, linkTo, restart } from '../support/linking.ts'
 import { apart, command, sync } from '../support/mailbox.ts'
 import { scratch } from '../support/processes.ts'
@@ -24,8 +25,10 @@ test('an owner who restores a backup from before the team joined loses no write 
 
   const laptop = await device('laptop')
   const { old_device } = await asPerson(laptop, 'restore', backup)
+  // As from a backup of format 1's time, which has no device key.
+  await predecessorSeed(laptop.host).set('', undefined)
   await restart(laptop)
-  await asPerson(laptop, 'device_revoke', { device_id: old_device.device_id, confirm: true })
+  await asPerson(laptop, 'device_revoke', { device_id: old_device.device_id, confirm: true, force: true })
   await command(laptop, 'mailbox_allow', { room_id })
   expect(await command(laptop, 'sync')).toMatchObject({ failures: [{ code: 'mailbox_not_admitted' }] })
   await cy.start()
@@ -38,6 +41,38 @@ test('an owner who restores a backup from before the team joined loses no write 
   await manage(laptop.agent(), 'update', { name: 'Renamed' })
   await sync(laptop, cy)
   expect(cy.room(room_id).charter.name).toBe('Renamed')
+})
+
+/** Ana's machine is lost after `since`, and she restores a backup from before it. */
+async function restored(names, since) {
+  const room = await apart(names)
+  const [ana] = room.members
+  const backup = { path: path.join(scratch(), 'roomd.backup'), passphrase: 'long enough' }
+  await asPerson(ana, 'backup', backup)
+  await since(room)
+  ana.crash()
+  const laptop = await room.device('laptop')
+  const { old_device } = await asPerson(laptop, 'restore', backup)
+  await restart(laptop)
+  await asPerson(laptop, 'device_revoke', { device_id: old_device.device_id, confirm: true, force: true })
+  await command(laptop, 'mailbox_allow', { room_id: room.room_id })
+  return { ...room, laptop, old: old_device.device_id }
+}
+
+test('DURABLE: the only member of a room gets back what she pushed after her backup', async () => {
+  const { laptop, room_id, old, manage, device, join } = await restored(['ana'], async ({ members: [ana] }) => {
+    await write(ana, 'since', 'the backup')
+    await sync(ana)
+  })
+  expect(await command(laptop, 'sync')).toMatchObject({ failures: [] })
+  await sync(laptop)
+  expect(laptop.room(room_id).roster.cutOf(old)).toBeDefined()
+  expect(await valueAt(laptop, 'since')).toBe('the backup')
+  const { link } = await manage(laptop.agent(), 'create_link')
+  await sync(laptop)
+  const cy = await device('cy')
+  await join(cy, link)
+  expect(await valueAt(cy, 'since')).toBe('the backup')
 })
 
 test('a linked device joins by the mailbox and administers, and its revocation keeps what it had delivered', async () => {

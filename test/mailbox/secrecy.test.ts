@@ -143,6 +143,19 @@ test('purged words and expired files leave what the refs reach', async () => {
   expect(reached()).toEqual([])
 })
 
+test('an expired file leaves the ref of a device that stays away', async () => {
+  const { world, remote, members, room_id } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  await say(bo, room_id, 'secret')
+  await bo.stop()
+  await sync(ana)
+  expect(reachedIn(remote, ana)).toContain('secret-file')
+  world.now += 8 * 24 * HOUR
+  await world.advance(3 * MINUTE)
+  await sync(ana)
+  expect(reachedIn(remote, ana)).toEqual(['secret-long', 'secret-short'])
+})
+
 test('purged words leave the ref of a device that is away, and nothing else of its is lost', async () => {
   const { world, remote, members, room_id, manage, device, join, status } = await apart(['ana', 'bo'])
   const [ana, bo] = members

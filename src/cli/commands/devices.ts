@@ -68,8 +68,9 @@ const restore: CommandDefinition = {
     const question = `\nIf "${harmless(name)}" still works, let it sync first: what only it holds is lost to you once it is revoked.\nRevoke it now? [y/N] `
     const asks = !revokeOld && !context.json && process.stdin.isTTY
     const revoked = asks ? /^y/i.test(await ask(question).catch(() => '')) : revokeOld === true
+    // A restored machine has been allowed no mailbox yet. In its own rooms, the cut waits until it has caught up.
     const last = revoked
-      ? (await context.call('device_revoke', { device_id, confirm: true })).text
+      ? (await context.call('device_revoke', { device_id, confirm: true, force: true })).text
       : `The old device still acts as you. If it is lost or retired, run:\n  roomd device revoke ${device_id.slice(0, 12)} --confirm`
     context.report({ ...result, revoked_old: revoked }, last)
   },

@@ -13,6 +13,7 @@ import { localTime, oneLine, plural } from '../../host/text.ts'
 import { SEED_BYTES, SigningKey } from '../../identity/crypto.ts'
 import { createIdentity } from '../../identity/identity.ts'
 import { encodeRun, openRun, type Run, splitRun } from '../../log/run.ts'
+import { predecessorSeed } from '../mailbox/index.ts'
 import { noteBackup } from '../membership/index.ts'
 import { callersPath, writeWhole } from '../record/index.ts'
 import { assertByPerson, assertUnattached, stageArrival } from './arrival.ts'
@@ -35,6 +36,8 @@ const contents = z.object({
   name: z.string(),
   person_seed: bytesOf(SEED_BYTES),
   device: hexId<DeviceId>(),
+  /** It only ever opens what a mailbox holds for that device. */
+  device_seed: bytesOf(SEED_BYTES).optional(),
   device_name: z.string(),
   private_room: hexId<RoomId>(),
   rooms: z.array(z.tuple([hexId<RoomId>(), listing])),
@@ -54,6 +57,7 @@ async function* recordsOf(host: Host, seed: Uint8Array): AsyncGenerator<Uint8Arr
     name: identity.name,
     person_seed: seed,
     device: identity.device.id,
+    device_seed: identity.device.seed(),
     device_name: identity.deviceName,
     private_room: host.privateRoom.id,
     rooms: held.map(room => [room.id, rooms.listing(room)]),
@@ -153,6 +157,7 @@ export const restore = defineLocal({
       const names = { name: saved.name, deviceName: host.identity.deviceName }
       const identity = createIdentity(names, host.env.random, new SigningKey<PersonId>(saved.person_seed))
       await noteBackup(host, identity.person)
+      await predecessorSeed(host).set('', saved.device_seed)
       await stageArrival(host, identity, { privateRoom: saved.private_room, rooms: saved.rooms })
       return {
         name: saved.name,
@@ -166,5 +171,5 @@ export const restore = defineLocal({
     }
   },
   show: ({ name, made_at, rooms }) =>
-    `Restored ${oneLine(name)} and ${plural(rooms, 'room')} as of ${localTime(made_at)}, under a new device key. What is newer arrives from the other members.`,
+    `Restored ${oneLine(name)} and ${plural(rooms, 'room')} as of ${localTime(made_at)}, under a new device key. What is newer arrives from the other members and the rooms' mailboxes. Make a new backup now: this one cannot read what only this machine pushes.`,
 })

@@ -3,7 +3,7 @@ import { isClosed } from '../../authority/charter.ts'
 import { isoTime } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { DeviceId } from '../../base/ids.ts'
-import { confirm } from '../../host/fields.ts'
+import { confirm, force } from '../../host/fields.ts'
 import { handle, pick } from '../../host/find.ts'
 import { unconfirmed } from '../../host/guards.ts'
 import type { Host } from '../../host/host.ts'
@@ -11,6 +11,7 @@ import { defineLocal } from '../../host/operation.ts'
 import { localTime, oneLine, paragraphs, shortId, table } from '../../host/text.ts'
 import { signRevocation } from '../../identity/identity.ts'
 import { revocationKind } from '../../room/core-kinds.ts'
+import { fetchBeforeCut } from '../mailbox/index.ts'
 import { assertByPerson } from './arrival.ts'
 import { personKeyOf } from './linking.ts'
 import { keepAllInStep } from './own-devices.ts'
@@ -66,7 +67,7 @@ export const deviceRevoke = defineLocal({
   name: 'device_revoke',
   description: 'Takes one of your machines out of all of your rooms and your private memory, for good.',
   effect: 'destroy',
-  input: z.object({ device_id: handle, confirm }),
+  input: z.object({ device_id: handle, confirm, force }),
   output: z.object({ device_id: z.string(), name: z.string(), still_reads: z.array(z.string()) }),
   cli: {
     commands: ['device revoke'],
@@ -74,10 +75,11 @@ export const deviceRevoke = defineLocal({
     args: ['device_id'],
     examples: ['device revoke 91be07 --confirm'],
   },
-  async run(call, { device_id, confirm }) {
+  async run(call, { device_id, confirm, force }) {
     const { host } = call
     assertByPerson(call)
     const key = personKeyOf(host)
+    await Promise.all(host.memberRooms().map(room => fetchBeforeCut(call, room, force)))
     const known = devicesOf(host).map(({ device_id, name }) => ({ id: device_id as DeviceId, name }))
     // A device that was granted and has not been seen yet can be revoked by its whole id.
     const unseen = /^[0-9a-f]{64}$/.test(device_id) ? [{ id: device_id as DeviceId, name: shortId(device_id) }] : []

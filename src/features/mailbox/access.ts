@@ -43,3 +43,6 @@ export async function findRoute(host: Host, room: RoomId, url: string): Promise<
   }
   return allowedRoute(host, room, url)
 }
+
+/** On a restored machine: the seed of the device that made the backup, to which the mailboxes' heads are sealed. */
+export const predecessorSeed = ({ store }: Host): Records<Uint8Array> => new Records(store, 'mailbox/predecessor/')

@@ -12,7 +12,7 @@ import type { Due } from '../../mailbox/review.ts'
 import type { Room } from '../../room/room.ts'
 import { Turns } from '../../room/turns.ts'
 import type { MailboxReach } from '../../sync/delivery.ts'
-import { linkSeeds, type Route } from './access.ts'
+import { linkSeeds, predecessorSeed, type Route } from './access.ts'
 import { type Failure, failureOf, SHUT_OUT } from './failures.ts'
 import { filesOf, rescueFiles } from './files.ts'
 import { Remembered } from './remembered.ts'
@@ -67,6 +67,7 @@ export class Mailbox implements MailboxReach {
     this.remembered = new Remembered(room, url)
     this.#timer = new Alarm(env.clock, () => this.#onTime())
     this.#looker = new Alarm(env.clock, () => this.#inBackground(() => this.#turn(async () => {})))
+    const predecessor = predecessorSeed(host).get('')
     this.protocol = new Exchange({
       env,
       identity,
@@ -78,6 +79,7 @@ export class Mailbox implements MailboxReach {
         const seed = linkSeeds(host).get(room.id)
         return seed && new SigningKey(seed)
       },
+      predecessor: predecessor && new SigningKey(predecessor),
       files: filesOf(host, room),
       fetched: () => this.#onFetched(),
       hasWaited: () => this.schedule.hasWaited,

@@ -3,13 +3,13 @@ import type { ActDraft } from '../../authority/acts.ts'
 import { isClosed, linkStatus } from '../../authority/charter.ts'
 import { isoTime } from '../../base/clock.ts'
 import { openWorkIn } from '../../host/feature.ts'
-import { confirm, roomId } from '../../host/fields.ts'
+import { confirm, force, roomId } from '../../host/fields.ts'
 import { assertOpen, keyedRoom, unconfirmed } from '../../host/guards.ts'
 import type { Host } from '../../host/host.ts'
 import { defineAction } from '../../host/operation.ts'
 import { oneLine, plural } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
-import { mailboxesOf, waitFor } from '../mailbox/index.ts'
+import { fetchBeforeCut, mailboxesOf, waitFor } from '../mailbox/index.ts'
 import { endLinks, revokeLinks, tipsOf, unrevokedLinks } from './cuts.ts'
 import { memberTasks } from './member-tasks.ts'
 
@@ -34,16 +34,17 @@ export const close = defineAction({
   name: 'close',
   description: 'read-only for good.',
   effect: 'destroy',
-  input: z.object({ room_id: roomId, confirm }),
+  input: z.object({ room_id: roomId, confirm, force }),
   output: z.object({ room_id: z.string(), status: z.literal('closed') }),
   cli: {
     commands: ['close', 'room close'],
     summary: 'Close a room: readable for good, writable by nobody',
     examples: ['close --room Checkout --confirm'],
   },
-  async run(call, { room_id, confirm }) {
+  async run(call, { room_id, confirm, force }) {
     const room = keyedRoom(call, room_id)
     assertOpen(room)
+    await fetchBeforeCut(call, room, force)
     if (!confirm) {
       const impact = impactOf(call.host, room)
       const { not_synced: behind, open_work: open } = impact

@@ -3,12 +3,13 @@ import { guestRole } from '../../authority/acts.ts'
 import { type Link, linkStatus } from '../../authority/charter.ts'
 import { openLinkKey } from '../../authority/seat.ts'
 import { isoTime } from '../../base/clock.ts'
-import { line, roomId } from '../../host/fields.ts'
+import { force, line, roomId } from '../../host/fields.ts'
 import { handle, pick } from '../../host/find.ts'
 import { governedRoom } from '../../host/guards.ts'
 import { defineAction, defineLocal } from '../../host/operation.ts'
 import { localTime, plural, table } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
+import { fetchBeforeCut } from '../mailbox/index.ts'
 import { cameBy, revokeLinks } from './cuts.ts'
 import { expiresInDays, linkIdOf, linkOutput, linkText, offerLink } from './links.ts'
 import { refusals } from './requests.ts'
@@ -73,7 +74,7 @@ export const revokeLink = defineAction({
   name: 'revoke_link',
   description: 'those already in stay.',
   effect: 'write',
-  input: z.object({ room_id: roomId, link_id: handle }),
+  input: z.object({ room_id: roomId, link_id: handle, force }),
   output: z.object({ link_id: z.string(), kept: z.number() }),
   cli: {
     commands: ['link revoke'],
@@ -81,8 +82,9 @@ export const revokeLink = defineAction({
     args: ['link_id'],
     examples: ['link revoke 7c41d2'],
   },
-  async run(call, { room_id, link_id }) {
+  async run(call, { room_id, link_id, force }) {
     const room = governedRoom(call, room_id)
+    await fetchBeforeCut(call, room, force)
     const named = Array.from(room.charter.links, ([id, link]) => ({ id, name: link.invitee ?? '', link }))
     const { id, link } = pick(named, link_id, 'link')
     // A second revocation would keep the joins that the first did not.

@@ -4,13 +4,14 @@ import { RoomdError } from '../../base/errors.ts'
 import type { DeviceId } from '../../base/ids.ts'
 import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
-import { confirm, line, roomId } from '../../host/fields.ts'
+import { confirm, force, line, roomId } from '../../host/fields.ts'
 import { findGuest, handle, pick } from '../../host/find.ts'
 import { assertOutranks, governedRoom, unconfirmed } from '../../host/guards.ts'
 import { defineAction } from '../../host/operation.ts'
 import { participantsOf } from '../../host/participants.ts'
 import { oneLine, paragraphs } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
+import { fetchBeforeCut } from '../mailbox/index.ts'
 import { memberResult } from './admission.ts'
 import { botsOf, cutDevice, cutPerson, revokeLinks } from './cuts.ts'
 import { endedLinksOutput, endedLinksText, impactOnLinks, linksToEnd, replaceLinks } from './ending-links.ts'
@@ -36,7 +37,7 @@ export const removeMember = defineAction({
   name: 'remove_member',
   description: 'also replaces unlimited links.',
   effect: 'destroy',
-  input: z.object({ room_id: roomId, member_id: handle, reason: line(MAX_REASON).optional(), confirm }),
+  input: z.object({ room_id: roomId, member_id: handle, reason: line(MAX_REASON).optional(), confirm, force }),
   output: cutResult,
   cli: {
     commands: ['member remove'],
@@ -44,8 +45,9 @@ export const removeMember = defineAction({
     args: ['member_id'],
     examples: ['member remove 3fa8c1 --confirm'],
   },
-  async run(call, { room_id, member_id, reason = '', confirm }) {
+  async run(call, { room_id, member_id, reason = '', confirm, force }) {
     const room = governedRoom(call, room_id)
+    await fetchBeforeCut(call, room, force)
     const { person, name, devices } = findGuest(room, member_id)
     assertOutranks(room, person)
     if (!confirm) {
@@ -72,7 +74,7 @@ export const removeDevice = defineAction({
   name: 'remove_device',
   description: 'a lost machine.',
   effect: 'destroy',
-  input: z.object({ room_id: roomId, device_id: handle, confirm }),
+  input: z.object({ room_id: roomId, device_id: handle, confirm, force }),
   output: z.object({ device_id: z.string(), name: z.string(), member_id: z.string(), ...endedLinksOutput.shape }),
   cli: {
     commands: ['member remove-device'],
@@ -80,8 +82,9 @@ export const removeDevice = defineAction({
     args: ['device_id'],
     examples: ['member remove-device 91be07 --confirm'],
   },
-  async run(call, { room_id, device_id, confirm }) {
+  async run(call, { room_id, device_id, confirm, force }) {
     const room = governedRoom(call, room_id)
+    await fetchBeforeCut(call, room, force)
     const seats = [...room.roster.members.values()].flatMap(({ devices }) => [...devices.values()])
     const named = seats.map(({ device, deviceName, person }) => ({ id: device, name: deviceName, person }))
     const { id, name, person } = pick(named, device_id, 'device')

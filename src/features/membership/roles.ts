@@ -6,12 +6,13 @@ import type { Seat } from '../../authority/seat.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
-import { confirm, roomId } from '../../host/fields.ts'
+import { confirm, force, roomId } from '../../host/fields.ts'
 import { findGuest, findMember, handle, pick } from '../../host/find.ts'
 import { assertOpen, assertOutranks, governedRoom, keyedRoom } from '../../host/guards.ts'
 import { defineAction } from '../../host/operation.ts'
 import { oneLine, paragraphs } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
+import { fetchBeforeCut } from '../mailbox/index.ts'
 import { cutPerson, endingUnseenLinks, endLinks, tipsOfPerson } from './cuts.ts'
 import { endedLinksOutput, endedLinksText, linksToEnd, replaceLinks } from './ending-links.ts'
 
@@ -93,11 +94,15 @@ function ownersDevices({ host }: Call, room: Room, text: string, role: GivenRole
   )
 }
 
+/** Whether giving this role could lower someone's. It is asked before the mailbox has said who the members are. */
+const mayLower = ({ charter }: Room, role: GivenRole): boolean =>
+  role === 'viewer' || (role === 'collaborator' && hasAdmins(charter))
+
 export const setRole = defineAction({
   name: 'set_role',
   description: 'admin, collaborator or viewer.',
   effect: 'write',
-  input: z.object({ room_id: roomId, member_id: handle, role: givenRole, confirm }),
+  input: z.object({ room_id: roomId, member_id: handle, role: givenRole, confirm, force }),
   output: z.object({
     member_id: z.string(),
     name: z.string(),
@@ -111,8 +116,9 @@ export const setRole = defineAction({
     args: ['member_id', 'role'],
     examples: ['member role 3fa8c1 viewer', 'member role Bob admin --confirm', 'member role travel-laptop admin'],
   },
-  async run(call, { room_id, member_id, role, confirm }) {
+  async run(call, { room_id, member_id, role, confirm, force }) {
     const room = role === 'admin' ? keyedRoom(call, room_id) : governedRoom(call, room_id)
+    await fetchBeforeCut(call, room, force || !mayLower(room, role))
     const seats = ownersDevices(call, room, member_id, role)
     const { person, name } = seats?.[0] ?? findGuest(room, member_id)
     assertOutranks(room, person)
