@@ -10,9 +10,8 @@ import { audienceOf, awaitsOwnersCut, devicesOf, type Visitor, visitorsOf } from
 import { BodyFinder } from './bodies.ts'
 import { CarrierError } from './carrier.ts'
 import { entriesIn, gapsIn } from './coverage.ts'
-import { partsOf } from './head.ts'
 import { Holdings } from './holdings.ts'
-import { Intake, type Offer } from './intake.ts'
+import { Intake, type Offer, reportable } from './intake.ts'
 import { LockRef, type SwapPlan, type Swapped } from './lock-ref.ts'
 import { doorKeyOf, knockKeyOf, refNameOf } from './names.ts'
 import { type CitedFile, countsAsMember, type Due, dueOf, lacksKeys, type Stock } from './review.ts'
@@ -295,7 +294,7 @@ export class Exchange {
       head =>
         head.ref.startsWith(this.writer.prefix) && (head === own ? !head.index.card.joining : countsAsMember(head)),
     )
-    const listed = new Set(members.flatMap(({ index }) => partsOf(index)).map(({ id }) => id))
+    const listed = reportable(members)
     const found = [...this.intake.damaged].filter(id => listed.has(id))
     const reported = members.flatMap(({ index }) => index.damaged).filter(id => listed.has(id))
     const damaged = new Set([...found, ...reported])

@@ -5,7 +5,7 @@ import type { Stretch } from '../room/cuts.ts'
 import type { Room } from '../room/room.ts'
 import { isWithin, joined, locateSpan } from './coverage.ts'
 import type { Packed, Segment } from './head.ts'
-import { holdersOf } from './intake.ts'
+import { holdersOf, reportedAs } from './intake.ts'
 import type { Head } from './survey.ts'
 
 type Holder = Segment | Packed
@@ -53,7 +53,7 @@ export class Holdings {
           }
         }
         if (isWhole) located.set(nameOf(holder), stretches)
-        if (!('id' in holder && damaged.has(holder.id))) covered.push(...stretches)
+        if (!damaged.has(reportedAs(head, holder))) covered.push(...stretches)
       }
     }
     this.#located = located

@@ -8,7 +8,7 @@ import type { Room } from '../room/room.ts'
 import { isTakenFromAnyone } from '../sync/doorkeeper.ts'
 import type { Carrier, Parts, WantedParts } from './carrier.ts'
 import { type Packed, type Part, partsOf, type Segment, type Span } from './head.ts'
-import { readRuns } from './segment.ts'
+import { fillsSpan, readRuns } from './segment.ts'
 import type { Head } from './survey.ts'
 
 const MIB = 1024 * 1024
@@ -55,6 +55,14 @@ export async function readPart(parts: Parts, { id, key }: Part): Promise<Uint8Ar
 export const holdersOf = ({ index: { segments, tail } }: Head): (Segment | Packed)[] =>
   tail ? [...segments, tail] : segments
 
+/** The name by which it is reported as damaged. A tail has its head's version, and so a new one at each push. */
+export const reportedAs = ({ version }: Head, holder: Segment | Packed): string =>
+  isSegment(holder) ? holder.id : version
+
+/** All that may be reported of these heads. */
+export const reportable = (heads: readonly Head[]): Set<string> =>
+  new Set(heads.flatMap(({ version, index }) => [version, ...partsOf(index).map(({ id }) => id)]))
+
 /** Small runs share a turn, so that the room's features see a revocation and the grant after it together. */
 function batchAt(runs: readonly Uint8Array[], start: number): Run[] {
   const batch: Run[] = []
@@ -83,7 +91,7 @@ function reachable({ strands }: Room, cursors: readonly Cursor[]): Cursor[] {
 
 /** Offers a room the runs that it lacks, from several heads at once, since each one's entries cite the others'. */
 export class Intake implements Source {
-  /** Segments that could not be fetched or read, or that held something which no honest daemon would send. */
+  /** Segments and tails that could not be fetched or read, or that held something which no honest daemon would send. */
   readonly damaged = new Set<string>()
   /** Spans that are held, or of no use. */
   readonly #done = new WeakSet<Span>()
@@ -102,7 +110,7 @@ export class Intake implements Source {
 
   /** `offers` is asked again whenever entries have come, because they may change who is admitted. */
   async take(offers: () => Offer[]): Promise<void> {
-    const listed = new Set(offers().flatMap(({ head }) => partsOf(head.index).map(({ id }) => id)))
+    const listed = reportable(offers().map(({ head }) => head))
     for (const id of this.damaged) if (!listed.has(id)) this.damaged.delete(id)
     try {
       if (await this.#takeAll(offers, { withCut: false })) await this.#takeAll(offers, { withCut: true })
@@ -122,6 +130,11 @@ export class Intake implements Source {
       // A removal must be known before anything more is taken from whom it removes.
       if (size === this.room.size) await this.#admit(cursors)
     }
+    // A head that claims entries and leaves them out would keep their author from ever pushing them.
+    for (const { head, holder, place, span } of cursors.filter(
+      ({ isAdmitted, span }) => isAdmitted && !this.#done.has(span),
+    ))
+      if (!fillsSpan((await this.#runsOf(holder))?.[place] ?? [], span)) this.damaged.add(reportedAs(head, holder))
     return cursors.some(({ isAdmitted, parked }) => isAdmitted && parked)
   }
 
@@ -139,7 +152,7 @@ export class Intake implements Source {
     for (const offer of offers) {
       const holders = holdersOf(offer.head)
       for (const [order, holder] of holders.entries()) {
-        if (isSegment(holder) && this.damaged.has(holder.id)) continue
+        if (this.damaged.has(reportedAs(offer.head, holder))) continue
         for (const [place, span] of holder.spans.entries()) {
           const [last, , governs] = span
           const isAdmitted =
@@ -209,7 +222,7 @@ export class Intake implements Source {
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error
     }
-    if (isSegment(holder) && !(await room.holds(unpackRef(span[0])))) this.damaged.add(holder.id)
+    if (!(await room.holds(unpackRef(span[0])))) this.damaged.add(reportedAs(cursor.head, holder))
     else this.#done.add(span)
     return true
   }

@@ -1,9 +1,10 @@
 import { z } from 'zod'
 import { toCbor, tryCbor } from '../base/cbor.ts'
+import { orUndefined } from '../base/errors.ts'
 import { groupBy } from '../base/groups.ts'
 import { anyBytes } from '../base/ids.ts'
-import { packRef, parseEntry } from '../log/entry.ts'
-import { encodeRun, MAX_RUN_ENTRIES, type RawEntry, sizeOfRun } from '../log/run.ts'
+import { packRef, parseEntry, unpackRef } from '../log/entry.ts'
+import { encodeRun, MAX_RUN_ENTRIES, parseRun, type RawEntry, sizeOfRun, splitRun } from '../log/run.ts'
 import type { Strands, Vector } from '../log/strands.ts'
 import type { Stretch } from '../room/cuts.ts'
 import type { Ledger } from '../room/ledger.ts'
@@ -20,6 +21,17 @@ const JOIN_ABOVE = 4
 /** For each span, its encoded runs. */
 const runsSchema = z.array(z.array(anyBytes))
 export const readRuns = (bytes: Uint8Array): Uint8Array[][] | undefined => runsSchema.safeParse(tryCbor(bytes)).data
+
+/** Whether the runs hold all that the span claims, each entry after those that precede it. No signature is checked. */
+export function fillsSpan(runs: readonly Uint8Array[], [last, from]: Span): boolean {
+  const { log, id } = unpackRef(last)
+  const seen = new Set<string>()
+  for (const entry of runs.flatMap(run => orUndefined(() => parseRun(splitRun(run)).entries) ?? [])) {
+    if (entry.log !== log || entry.prev.some(before => before.seq >= from && !seen.has(before.id))) return false
+    seen.add(entry.id)
+  }
+  return seen.has(id)
+}
 
 interface OpenRun {
   entries: RawEntry[]

@@ -48,7 +48,7 @@ test.each(['approved', 'given a new link'])(
     await sync(bo)
     remote.fault = from => from === ana && 'unreachable'
     await ana.start()
-    await manage(ana, 'revoke_link', { link_id, confirm: true })
+    await manage(ana, 'revoke_link', { link_id, confirm: true, force: true })
     remote.fault = () => undefined
     await sync(ana, bo)
     await world.advance(10_000)

@@ -1,9 +1,14 @@
 import path from 'node:path'
 import { expect, test } from 'vitest'
+import { toCbor } from '../../src/base/cbor.ts'
 import { DAY } from '../../src/base/clock.ts'
-import { predecessorSeed } from '../../src/features/mailbox/index.ts'
+import { mailboxOf, predecessorSeed } from '../../src/features/mailbox/index.ts'
+import { packRef } from '../../src/log/entry.ts'
+import { encodeRun, parseRun } from '../../src/log/run.ts'
+import { sealHead } from '../../src/mailbox/head.ts'
+import { readRuns } from '../../src/mailbox/segment.ts'
 import { asPerson, linkTo, restart } from '../support/linking.ts'
-import { apart, command, sync } from '../support/mailbox.ts'
+import { apart, command, sync, URL } from '../support/mailbox.ts'
 import { scratch } from '../support/processes.ts'
 import { TOPIC, write } from '../support/world.ts'
 
@@ -109,3 +114,44 @@ test('a linked device that never meets the first one joins by a link, as the sam
   expect(await valueAt(ana, 'k')).toBe('from the laptop')
   expect(ana.room(room_id).roster.members.get(bo.identity.person).devices.size).toBe(2)
 })
+
+test.each([
+  ['no runs', () => []],
+  ['only the last run', runs => runs.slice(-1)],
+])(
+  "DURABLE: a member's head that claims another's entries, and has %s, does not keep them from the others",
+  async (_, kept) => {
+    const { world, members, room_id } = await apart(['ana', 'bo', 'cy'])
+    const [ana, bo, cy] = members
+    const { protocol } = mailboxOf(bo.host, bo.room(room_id))
+    await Promise.all([bo.stop(), cy.stop()])
+    world.remote(URL).fault = (one, call) => one === ana && call === 'push' && 'unreachable'
+    const room = ana.room(room_id)
+    const log = ana.identity.device.id
+    const from = room.strands.height(log) + 1
+    for (const key of ['first', 'second']) await write(ana, key, 'claimed')
+    const runs = []
+    for await (const { raw } of room.runs()) {
+      const entry = parseRun(raw).entries.at(-1)
+      if (entry.log === log && entry.seq >= from) runs.push({ bytes: encodeRun(raw), entry })
+    }
+    const { ref, index, key } = protocol.writer.own
+    const spans = [...index.tail.spans, [packRef(runs.at(-1).entry), from, false]]
+    const tail = {
+      spans,
+      erased: 0,
+      runs: toCbor([...readRuns(index.tail.runs), kept(runs).map(({ bytes }) => bytes)]),
+    }
+    const sealer = { room: room_id, device: bo.identity.device, random: ana.host.env.random }
+    const head = sealHead(sealer, { ...index, tail }, key, { readers: members.map(one => one.identity.device.id) })
+    const { refs } = world.remote(URL)
+    refs.set(ref, { ...refs.get(ref), head })
+    world.remote(URL).fault = () => undefined
+    await sync(ana)
+    await cy.start()
+    await sync(cy)
+    expect(await valueAt(cy, 'first')).toBeUndefined()
+    await sync(ana, cy)
+    expect([await valueAt(cy, 'first'), await valueAt(cy, 'second')]).toEqual(['claimed', 'claimed'])
+  },
+)

@@ -135,7 +135,7 @@ test("a member's entries that build on a removed member's last ones arrive while
   const { remote, members, manage, room_id } = await apart(['ana', 'bo', 'cy'])
   const [ana, bo, cy] = members
   remote.fault = device => device === ana && 'unreachable'
-  await manage(ana, 'remove_member', { member_id: 'person-cy', confirm: true })
+  await manage(ana, 'remove_member', { member_id: 'person-cy', confirm: true, force: true })
   const { message_id } = await cy.call('send_text', { room_id, text: 'Too late.' })
   await write(cy, 'k', 'hers')
   await sync(cy, bo)

@@ -150,7 +150,7 @@ test('an expired file leaves the ref of a device that stays away', async () => {
   await bo.stop()
   await sync(ana)
   expect(reachedIn(remote, ana)).toContain('secret-file')
-  world.now += 8 * 24 * HOUR
+  world.now += 8 * DAY
   await world.advance(3 * MINUTE)
   await sync(ana)
   expect(reachedIn(remote, ana)).toEqual(['secret-long', 'secret-short'])
