@@ -3,9 +3,10 @@ import path from 'node:path'
 import { expect, test } from 'vitest'
 import { RotatingFile } from '../../src/base/rotating-file.ts'
 import { isPermitted } from '../../src/harness/residents/permissions.ts'
-import { policyInput } from '../../src/harness/residents/policy.ts'
-import { locateProgram } from '../../src/harness/residents/program.ts'
+import { acceptsItem, policyInput } from '../../src/harness/residents/policy.ts'
+import { environmentOf, locateProgram, proxyWarning } from '../../src/harness/residents/program.ts'
 import { scratch } from '../support/processes.ts'
+import { World } from '../support/world.ts'
 
 const permitted = (call, permissions, cwd = '/') =>
   isPermitted(call, { permissions, cwd, home: path.join(cwd, 'Library', 'roomd') }, name => name === 'send_text')
@@ -94,4 +95,40 @@ test('a log keeps its latest lines in four files of bounded size, across restart
     'a.log.2': '0-4.\n1-0.\n',
     'a.log.3': '0-2.\n0-3.\n',
   })
+})
+
+test("PRIVATE: a resident gets a proxy's password only if its operator names the variable", () => {
+  const own = { HTTPS_PROXY: 'http://ann:p@ss@proxy.example:3128', https_proxy: 'ann:pass@proxy.example:3128' }
+  const given = env => environmentOf({ env, isolation: {} }, '/home', own)
+  expect(given([])).toMatchObject({ HTTPS_PROXY: 'http://proxy.example:3128', https_proxy: 'proxy.example:3128' })
+  expect(given(['HTTPS_PROXY'])).toMatchObject(own)
+  expect(proxyWarning({ env: [] }, own)).toContain('--agent-env HTTPS_PROXY')
+  expect(proxyWarning({ env: [] }, { HTTPS_PROXY: 'http://proxy.example:3128' })).toBeUndefined()
+})
+
+test('a workflow that an accepted member opened carries no words of anyone else to a resident', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['a', 'b', 'c'])
+  const [a, b, c] = members
+  const accepted = async kind => {
+    await world.advance(1000)
+    const item = (await b.call('inbox')).items.findLast(item => item.kind === kind)
+    const from = (...people) => ({ agent: 'b', accept_from: people.map(({ identity }) => identity.person) })
+    return [from(a), from(a, c)].map(policy => acceptsItem(b.host, b.room(room_id), policy, item))
+  }
+  const participants = ['b', 'c']
+  const { negotiation_id } = await a.call('negotiate_create', { room_id, title: 'Retries', participants })
+  expect(await accepted('negotiation')).toEqual([true, true])
+  await c.call('negotiate_propose', { room_id, negotiation_id, action: 'propose', proposal: { retries: 3 } })
+  expect(await accepted('negotiation')).toEqual([false, true])
+
+  const asked = { room_id, topic: 'Queue or cron?', idempotency_key: 'one', requested_participant_ids: participants }
+  const { consultation_id } = await a.call('start_room_consultation', asked)
+  await world.advance(1000)
+  const answer = one =>
+    one.call('contribute_to_room_consultation', { room_id, consultation_id, kind: 'position', text: 'Cron.' })
+  await answer(c)
+  expect(await accepted('consultation')).toEqual([true, true])
+  await answer(b)
+  expect(await accepted('consultation')).toEqual([false, true])
 })

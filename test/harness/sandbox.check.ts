@@ -53,18 +53,36 @@ test('a resident reads its folder and nothing else of the homes, also when its f
   expect(await say('Reader', 'sh cat link.txt; ls -A ..')).toBe('private wordsdiary.txt\nshop')
 })
 
+test('PRIVATE: secrets in its folder are hidden, unless git tracks them or the operator shows them', async () => {
+  const { shop, settle, say } = await workplace()
+  lay(shop, { '.env': 'env ', 'infra/prod.tfstate': 'state ', 'test/fixture.pem': 'fixture ' })
+  execFileSync('git', ['-C', shop, 'add', 'test'])
+  await Promise.all([settle('Bot'), settle('Trusted', { allow_read: [path.join(shop, '.env')] })])
+  const seen = name => say(name, 'sh cat .env .env.local infra/* test/* 2>/dev/null')
+  expect([await seen('Bot'), await seen('Trusted')]).toEqual(['fixture', 'env fixture'])
+  lay(shop, { '.env.local': 'later ' })
+  expect(await seen('Bot')).toBe('fixture')
+})
+
 test('it writes only what its permissions allow, and nothing that would be run outside', async () => {
   const { user, shop, settle, say, operate } = await workplace()
-  lay(shop, { '.env': '', '.claude/settings.json': '', 'hooks/pre-commit': '', 'app/opencode.json': '' })
+  lay(shop, { '.prettierrc': '', '.claude/settings.json': '', 'hooks/pre-commit': '', 'app/opencode.json': '' })
   execFileSync('git', ['-C', shop, 'config', 'core.hooksPath', 'hooks'])
   const levels = ['read-only', 'edit', 'all']
   await Promise.all(levels.map(permissions => settle(permissions, { permissions })))
-  const files = ['cart.ts', '.env', '.git/config', '.git/hooks/pre-push', '.claude/settings.json', 'hooks/pre-commit']
+  const files = [
+    'cart.ts',
+    '.prettierrc',
+    '.git/config',
+    '.git/hooks/pre-push',
+    '.claude/settings.json',
+    'hooks/pre-commit',
+  ]
   const tried = [...files, 'app/opencode.json', `${user}/.profile`].join(' ')
   const written = name => say(name, `sh for file in ${tried}; do (echo >> $file) 2>/dev/null && echo $file; done`)
   expect(await written('read-only')).toBe('nothing')
   expect(await written('edit')).toBe('cart.ts')
-  expect(await written('all')).toBe('cart.ts\n.env')
+  expect(await written('all')).toBe('cart.ts\n.prettierrc')
 
   await say('all', 'sh echo made > .mcp.json')
   expect([fs.existsSync(path.join(shop, '.mcp.json')), read(shop, '.mcp.json.set-aside')]).toEqual([false, 'made\n'])

@@ -15,7 +15,7 @@ import { type Approval, approvalOutput, approvals } from './approvals.ts'
 import { logFileOf } from './journal.ts'
 import { memberNamed, policyInput } from './policy.ts'
 import { PERMISSIONS, type Permissions } from './presets.ts'
-import { locateProgram } from './program.ts'
+import { locateProgram, proxyWarning } from './program.ts'
 import { type Resident, STATES } from './resident.ts'
 import { residentsOf } from './residents.ts'
 
@@ -35,12 +35,14 @@ const residentOutput = z.object({
   waiting: z.number().describe('Items that will start a turn.'),
   turns_last_hour: z.number(),
   turns_per_hour: z.number(),
+  warning: z.string().optional(),
 })
 
 function showResident(resident: Resident): z.infer<typeof residentOutput> {
   const { agent, room, preset, command, cwd, permissions, accept_from, turns_per_hour, isolation } = resident.policy
   return {
     name: agent,
+    warning: proxyWarning(resident.policy, process.env),
     room_id: room,
     participant_id: resident.id,
     program: preset ?? command,
@@ -108,8 +110,10 @@ export const agentStart = defineLocal({
   show(resident) {
     const { name, cwd, permissions, accept_from } = resident
     const prompters = accept_from.length > 0 ? 'The members that you named' : 'Any member who can write'
-    const reach = noSandbox(resident) ?? `${prompters} can prompt it. Its sandbox hides your other files.`
-    return `${name} is resident, and works in ${cwd}. ${ALLOWED[permissions]} ${reach}`
+    const reach =
+      noSandbox(resident) ??
+      `${prompters} can prompt it. Its sandbox hides your other files, and those here that are named like secrets.`
+    return lines(`${name} is resident, and works in ${cwd}. ${ALLOWED[permissions]} ${reach}`, resident.warning)
   },
 })
 

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
+import { negotiations } from '../../features/negotiation/index.ts'
 import { findAddressee } from '../../host/addressing.ts'
 import { agentName } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
@@ -8,7 +9,7 @@ import type { ShownItem } from '../../host/inbox.ts'
 import { personLabel } from '../../host/names.ts'
 import { authorOutput, participantOf } from '../../host/participants.ts'
 import { oneLine } from '../../host/text.ts'
-import { authors } from '../../room/author.ts'
+import { authorOf, authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import { DEFAULT_BUDGETS, PERMISSIONS, PRESET_NAMES } from './presets.ts'
 import type { Isolation } from './sandbox/launcher.ts'
@@ -75,10 +76,22 @@ export function memberNamed(host: Host, room: Room, given: string): string {
   })
 }
 
+/** Whose words a negotiation's or a consultation's item may carry, besides its opener's. */
+function quotedIn(room: Room, item: ShownItem): string[] {
+  const negotiation = item.kind === 'negotiation' && negotiations.cases.get(room.state, String(item.negotiation_id))
+  // Its analysis and its outcome draw on every move.
+  if (negotiation) return negotiation.moves.flatMap(move => move?.author ?? [])
+  const parts = item.kind === 'consultation' ? Object.values(item).flat() : []
+  return parts.flatMap(part => z.object({ author: authorOutput }).safeParse(part).data?.author.participant_id ?? [])
+}
+
 /** Whether an inbox item may be in its prompt. One with no author, such as a notice, may quote anybody. */
-export function acceptsItem(host: Host, room: Room, policy: Policy, { author }: ShownItem): boolean {
-  const from = authorOutput.safeParse(author).data
-  return policy.accept_from.length === 0 || (from !== undefined && accepts(host, room, policy, from.participant_id))
+export function acceptsItem(host: Host, room: Room, policy: Policy, item: ShownItem): boolean {
+  if (policy.accept_from.length === 0) return true
+  const from = authorOutput.safeParse(item.author).data
+  const own = authorOf(host.identity.person, host.identity.device.id, policy.agent).id
+  const quoted = quotedIn(room, item).filter(id => id !== own)
+  return from !== undefined && [from.participant_id, ...quoted].every(id => accepts(host, room, policy, id))
 }
 
 /** Whether a participant may prompt the resident. Its operator, in person, always may. */

@@ -103,6 +103,20 @@ export async function locateProgram(
   return { command, cwd: fs.realpathSync.native(cwd), path: search, ...allowed }
 }
 
+/** Whoever prompts it can have it post its variables. So a proxy's password goes along only if the operator names it. */
+function passedOn(name: string, value: string, { env }: Pick<Policy, 'env'>): string {
+  const isWithheld = /^https_proxy$/i.test(name) && !env.some(named => /^https_proxy$/i.test(named))
+  return isWithheld ? value.replace(/^(\w+:\/\/)?.*@/s, '$1') : value
+}
+
+export function proxyWarning(policy: Pick<Policy, 'env'>, own: NodeJS.ProcessEnv): string | undefined {
+  const name = INHERITED.find(name => own[name] !== undefined && passedOn(name, own[name], policy) !== own[name])
+  return (
+    name &&
+    `It gets ${name} without its password. If the proxy needs that, add --agent-env ${name}. Whoever can prompt it can then read the password.`
+  )
+}
+
 /** The program's whole environment. Other people prompt it, so it gets only what it is known to need. */
 export function environmentOf(policy: Policy, home: string, own: NodeJS.ProcessEnv): Record<string, string> {
   const preset = presetOf(policy)
@@ -110,7 +124,9 @@ export function environmentOf(policy: Policy, home: string, own: NodeJS.ProcessE
   const moving = [...XDG_FOLDERS, ...(preset?.files ?? []).flatMap(({ movedBy }) => Object.keys(movedBy))]
   const names = [...INHERITED, ...(policy.isolation.launcher ? [] : moving), ...(preset?.inherits ?? []), ...policy.env]
   return {
-    ...Object.fromEntries(names.flatMap(name => (own[name] === undefined ? [] : [[name, own[name]]]))),
+    ...Object.fromEntries(
+      names.flatMap(name => (own[name] === undefined ? [] : [[name, passedOn(name, own[name], policy)]])),
+    ),
     ...preset?.sets,
     PATH: policy.path,
     ROOMD_HOME: home,

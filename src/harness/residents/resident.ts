@@ -133,7 +133,8 @@ export class Resident {
       return this.#takeTask()
     }
     const { trigger } = mail
-    if (!accepts(host, room, policy, trigger.sender.participant_id)) return this.#turnAway(mail)
+    if (!accepts(host, room, policy, trigger.sender.participant_id) || !acceptsItem(host, room, policy, mail.item))
+      return this.#turnAway(mail)
     const chain = this.#chainOf(trigger)
     if (chain.depth >= policy.max_chain) return this.#endChain(mail, chain)
     const oldest = this.recentTurns().at(-policy.turns_per_hour)
@@ -241,7 +242,7 @@ export class Resident {
   }
 
   async #turnAway({ item, trigger }: Mail): Promise<true> {
-    const what = 'takes work only from the members that its operator chose.'
+    const what = 'takes work only from the members that its operator chose, and none that quotes others.'
     const { member_id } = trigger.sender
     this.#log(`turned away: ${trigger.kind} from ${shownName(trigger.sender)}`)
     await this.#attempt(() => this.#replies.withdraw(trigger, what))
