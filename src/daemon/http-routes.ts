@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream'
 import { getRequestListener } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
+import { isSignedIn } from '../dashboard/browser-token.ts'
 import { dashboardSite } from '../dashboard/site.ts'
 import { yjsEndpoint } from '../dashboard/yjs/endpoint.ts'
 import { YJS_PATH } from '../features/dashboard/addresses.ts'
@@ -23,7 +24,7 @@ function isOwnAddress(origin: string, headers: { host?: string; origin?: string 
 
 export interface Routes {
   request: http.RequestListener
-  upgrade(request: http.IncomingMessage, socket: Duplex, head: Buffer): void
+  upgrade(request: http.IncomingMessage, socket: Duplex, head: Buffer): Promise<void>
 }
 
 const bearerOf = (header?: string): string | undefined => header?.replace(/^Bearer /i, '')
@@ -31,7 +32,7 @@ const bearerOf = (header?: string): string | undefined => header?.replace(/^Bear
 function upgradeRoute(host: Host): Routes['upgrade'] {
   const { origin, token } = host.http as NonNullable<Host['http']>
   const yjs = yjsEndpoint(host)
-  return (request, socket, head) => {
+  return async (request, socket, head) => {
     const refuse = (status: number): void =>
       void socket.end(`HTTP/1.1 ${status} ${http.STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`)
     if (!isOwnAddress(origin, request.headers)) return refuse(403)
@@ -39,7 +40,8 @@ function upgradeRoute(host: Host): Routes['upgrade'] {
     if (!url?.pathname.startsWith(`${YJS_PATH}/`)) return refuse(404)
     // A browser cannot set a header on a WebSocket. A subprotocol keeps the token out of the URL, which clients log.
     const { authorization, 'sec-websocket-protocol': protocol } = request.headers
-    if (!isToken(url.searchParams.get('token') ?? bearerOf(authorization) ?? protocol, token)) return refuse(401)
+    const shown = url.searchParams.get('token') ?? bearerOf(authorization) ?? protocol
+    if (!(await isSignedIn(shown, token, request.socket))) return refuse(401)
     yjs(request, socket, head, url)
   }
 }

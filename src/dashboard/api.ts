@@ -1,6 +1,8 @@
 import fs from 'node:fs/promises'
+import type { Socket } from 'node:net'
 import os from 'node:os'
 import path from 'node:path'
+import type { HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { z } from 'zod'
@@ -13,8 +15,8 @@ import { BadArguments } from '../host/faults.ts'
 import type { Host } from '../host/host.ts'
 import type { Result } from '../host/operation.ts'
 import { noSuchTool, runOperation } from '../host/operations.ts'
-import { isToken } from '../host/token.ts'
 import { MAX_REQUEST_CHARS } from '../local/protocol.ts'
+import { browserToken, isSignedIn } from './browser-token.ts'
 import { DOWNLOADS, MAX_UPLOAD_BYTES, OFFERED, UPLOADS } from './contract.ts'
 
 const within = (maxSize: number): ReturnType<typeof bodyLimit> =>
@@ -45,6 +47,8 @@ const inPlainWords = (error: RoomdError): ErrorData => ({
   details: error instanceof BadArguments ? { faults: error.faults } : error.details,
 })
 
+const socketOf = (env: unknown): Socket => (env as HttpBindings).incoming.socket
+
 const uploadName = z
   .string()
   .refine(name => name === path.basename(name) && !/^\.{0,2}$|\0/.test(name) && Buffer.byteLength(name) <= 255)
@@ -56,11 +60,13 @@ export function dashboardApi(host: Host): Hono {
     runOperation(host, { via: 'dashboard', signal: req.raw.signal }, name, given)
   const api = new Hono()
   api.onError((error, { json }) => json({ error: inPlainWords(asRoomdError(error)) }, 400))
-  api.post('/sign-in', within(1024), async ({ req, json }) =>
-    redeem(host, await req.text()) ? json({ token }) : json({}, 401),
+  api.post('/sign-in', within(1024), async ({ req, json, env }) =>
+    redeem(host, await req.text()) ? json({ token: await browserToken(token, socketOf(env)) }) : json({}, 401),
   )
-  api.use(async ({ req, json }, next) =>
-    isToken(req.header('authorization')?.replace(/^Bearer /i, ''), token) ? next() : json({}, 401),
+  api.use(async ({ req, json, env }, next) =>
+    (await isSignedIn(req.header('authorization')?.replace(/^Bearer /i, ''), token, socketOf(env)))
+      ? next()
+      : json({}, 401),
   )
   api.post('/call/:operation', within(MAX_REQUEST_CHARS), async context =>
     context.json(await run(context, chosen(context, OFFERED), await argumentsOf(context))),

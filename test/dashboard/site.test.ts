@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { describe, expect, test } from 'vitest'
@@ -21,7 +22,17 @@ describe('the dashboard', () => {
     expect((await fetch(`${origin}/page/..%2fcli.js`)).status).toBe(404)
 
     expect((await post('sign-in', ticket, { origin: 'http://127.0.0.1:1' })).status).toBe(403)
-    expect(await (await post('sign-in', ticket, {})).json()).toEqual({ token })
+    const browsers = { authorization: `Bearer ${(await (await post('sign-in', ticket, {})).json()).token}` }
+    expect((await post('call/daemon_status', '{}', browsers)).status).toBe(200)
+    expect((await fetch(`${origin}/mcp`, { method: 'POST', headers: browsers })).status).toBe(401)
+    if (process.platform === 'linux' && process.getuid() === 0) {
+      const request = JSON.stringify([
+        `${origin}/api/call/daemon_status`,
+        { method: 'POST', body: '{}', headers: browsers },
+      ])
+      const script = `process.setuid(65534); fetch(...${request}).then(({ status }) => console.log(String(status)))`
+      expect(execFileSync(process.execPath, ['-e', script], { encoding: 'utf8' }), 'as another user').toBe('401\n')
+    }
     expect((await post('sign-in', ticket, {})).status).toBe(401)
     expect((await post('call/daemon_status', '{}', {})).status).toBe(401)
     expect((await post('call/daemon_status', '{}')).status).toBe(200)
