@@ -268,6 +268,52 @@ test('a sheet has a line for each row, with its numbers as they are shown', asyn
   ])
 })
 
+describe('what would be misread', () => {
+  test('a merged cell leaves the others under their headings', async () => {
+    const html = '<table><tr><th colspan=2>Plan<th>Fee<tr><td rowspan=2>Pro<td>EU<td>40<tr><td>US<td>50</table>'
+    expect(await textOf('a.html', html)).toBe('Plan | | Fee\nPro | EU | 40\n| US | 50')
+    const td = (text, properties = '') => `<w:tc><w:tcPr>${properties}</w:tcPr>${paragraph(run(text))}</w:tc>`
+    const rows = [td('Pro', '<w:vMerge w:val="restart"/>') + td('40'), td('', '<w:vMerge/>') + td('50')]
+    const table = `<w:tbl>${rows.map(row => `<w:tr>${row}</w:tr>`).join('')}</w:tbl>`
+    expect(await textOf('a.docx', await docx(table))).toBe('Pro | 40\n | 50')
+  })
+
+  test('text that is crossed out is marked', async () => {
+    expect(await textOf('a.html', '<p><del>30</del><ins>60</ins> days')).toBe('~~30~~60 days')
+    const struck = '<w:r><w:rPr><w:strike/></w:rPr><w:t>30</w:t></w:r>'
+    expect(await textOf('a.docx', await docx(paragraph(struck + run('60'))))).toBe('~~30~~60')
+    const shapes = '<p:sp><a:p><a:r><a:rPr strike="sngStrike"/><a:t>30</a:t></a:r></a:p></p:sp>'
+    expect(await textOf('a.pptx', await pptx([{ shapes }]))).toBe('~~30~~')
+  })
+
+  test('MathML keeps its fractions and powers', async () => {
+    const math = '<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>×</mo><msup><mn>10</mn><mn>3</mn></msup></math>'
+    expect(await textOf('a.html', `<p>Add ${math}<span class="katex-html">21×103</span> g`)).toBe('Add 1/2 ×10^3 g')
+  })
+
+  test("a chart's dates and percentages are as it shows them", async () => {
+    const points = (name, pattern, value) =>
+      `<c:${name}><c:numCache><c:formatCode>${pattern}</c:formatCode><c:pt idx="0"><c:v>${value}</c:v></c:pt></c:numCache></c:${name}>`
+    const chart = `<c:ser>${points('cat', 'm/d/yyyy', 45720)}${points('val', '0%', 0.15)}</c:ser>`
+    expect(await textOf('a.pptx', await pptx([{ shapes: '', chart }]))).toBe('2025-03-04 15%')
+  })
+
+  test("a notebook's output from Windows keeps its lines", async () => {
+    const cells = [{ cell_type: 'code', source: '', outputs: [{ text: 'one\r\r\n10%\r100%\r\r\n' }] }]
+    expect(await textOf('a.ipynb', JSON.stringify({ cells }))).toBe('Output:\none\n100%')
+  })
+
+  test('PRIVATE: the secrets guard is given what an Office file holds and does not show', async () => {
+    const sourceOf = async (name, bytes) => (await extract({ name, bytes })).source
+    const unseen =
+      '<w:del><w:r><w:delText>deleted</w:delText></w:r></w:del><w:r><w:rPr><w:vanish/></w:rPr><w:t> hidden</w:t></w:r>'
+    expect(await sourceOf('a.docx', await docx(paragraph(run('Shown') + unseen)))).toContain('deleted hidden')
+    const rows =
+      '<row r="1"><c r="A1"><f>WEBSERVICE(&quot;https://x.example/?a=1&amp;key=k&quot;)</f><v>3</v></c></row>'
+    expect(await sourceOf('a.xlsx', await xlsx({ Rates: rows }))).toContain('"https://x.example/?a=1&key=k"')
+  })
+})
+
 describe('text', () => {
   const markdown = '---\ntitle: x\n---\n# Café\n\n```sh\n# not a heading\n```\n\nRésumé\n------\nNaïve 世界\n'
 

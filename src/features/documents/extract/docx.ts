@@ -1,12 +1,13 @@
 import mammoth from 'mammoth'
-import { joinRuns } from './equations.ts'
+import { joinRuns, struck } from './equations.ts'
+import { type Extent, separators } from './merged-cells.ts'
 import type { Package } from './package.ts'
 import { damaged, type Reading } from './reading.ts'
 import { sectioned } from './sections.ts'
 import { HEADING_STYLE, MARGINS_HEADING, prepare } from './word-prepare.ts'
 
 /** The fields of mammoth's document model that are used here. It has no type for it. */
-interface Piece {
+interface Piece extends Extent {
   type: string
   children?: Piece[]
   value?: string
@@ -14,6 +15,7 @@ interface Piece {
   styleId?: string | null
   styleName?: string | null
   verticalAlignment?: string
+  isStrikethrough?: boolean
   commentId?: string
 }
 
@@ -63,10 +65,13 @@ export async function readDocx(file: Package): Promise<Reading> {
         return '\n'
       case 'checkbox':
         return piece.checked ? '☒' : '☐'
-      case 'table':
-        return inner('\n')
-      case 'tableRow':
-        return inner(' | ')
+      case 'table': {
+        const rows = (piece.children ?? []).map(row => row.children?.filter(({ type }) => type === 'tableCell') ?? [])
+        const before = separators(rows)
+        return rows.map((cells, row) => cells.map((cell, at) => before[row]?.[at] + textOf(cell)).join('')).join('\n')
+      }
+      case 'run':
+        return piece.isStrikethrough ? struck(inner('')) : inner('')
       case 'tableCell':
         return inner(' ').replaceAll('\n', ' ').trim()
       case 'noteReference':

@@ -1,14 +1,18 @@
 import { attribute, child, children, isOn } from './xml.ts'
 
 /** In brackets, unless it is one number, one name or bracketed already. */
-const grouped = (text: string): string => (/^([\d.]+|\p{L}\p{M}*|.|\([^()]*\))$/u.test(text) ? text : `(${text})`)
+export const grouped = (text: string): string =>
+  /^([\d.]+|\p{L}\p{M}*|.|\([^()]*\))$/u.test(text) ? text : `(${text})`
 
-const script = (mark: string, text: string): string =>
+export const script = (mark: string, text: string): string =>
   text && mark + (/^[-−+][\d.]+$/.test(text) ? text : grouped(text))
 
 /** Superscript in running text. A power gets a caret, and the ending of "1st" or "2e" does not. */
 export const raised = (text: string): string =>
   /^[-−–+(]*(\d|(?![aeo])[a-z](?!\p{L}))/u.test(text) ? `^${/\w[-−+/]\w/.test(text) ? grouped(text) : text}` : text
+
+/** Text that is crossed out must not be quoted as if it held. */
+export const struck = (text: string): string => (text.trim() === '' ? text : `~~${text}~~`)
 
 /** An editor may cut one superscript into several runs, as between a sign and its digits. */
 export function joinRuns<Run>(

@@ -2,6 +2,7 @@ import { showSize } from '../../../blobs/sizes.ts'
 import type { Extracted } from '../extracted.ts'
 import { MAX_HEADING, MAX_OUTLINE, MAX_PARTS, MAX_TEXT_BLOB_BYTES } from '../limits.ts'
 import { keyTerms } from './key-terms.ts'
+import type { Package } from './package.ts'
 import { needsPassword, type OnPage, type Reading, Unreadable } from './reading.ts'
 import { readText } from './text.ts'
 
@@ -20,8 +21,7 @@ export interface Extraction {
 
 const COMPOUND_FILE = '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1'
 
-async function readOffice(bytes: Buffer): Promise<Reading> {
-  const file = await (await import('./package.ts')).unzip(bytes)
+async function readOffice(file: Package): Promise<Reading> {
   switch (file.root(file.mainName)?.localName) {
     case 'document':
       return (await import('./docx.ts')).readDocx(file)
@@ -41,7 +41,10 @@ async function read({ name, bytes }: Source, onPage: OnPage): Promise<Reading> {
   const start = bytes.toString('latin1', 0, 1024)
   if (start.startsWith('%PDF-') || (/\.pdf$/i.test(name) && start.includes('%PDF-')))
     return (await import('./pdf.ts')).readPdf(bytes, onPage)
-  if (start.startsWith('PK\x03\x04')) return readOffice(bytes)
+  if (start.startsWith('PK\x03\x04')) {
+    const file = await (await import('./package.ts')).unzip(bytes)
+    return { ...(await readOffice(file)), source: file.allText() }
+  }
   if (start.startsWith(COMPOUND_FILE)) {
     if (bytes.includes('EncryptedPackage', 0, 'utf16le')) throw needsPassword('Office file')
     throw new Unreadable(

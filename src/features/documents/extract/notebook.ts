@@ -29,7 +29,8 @@ function parse(source: string): z.infer<typeof notebookSchema> {
 function outputText({ text, data = {}, ename, evalue }: z.infer<typeof outputSchema>): string {
   if (ename) return `${ename}: ${evalue ?? ''}`
   // A progress bar draws itself again after each carriage return.
-  if (text) return text.replace(/[^\r\n]*(\r\n|\r(?!$)|\n|$)/g, (line, end) => (end === '\r' ? '' : line))
+  const lastDrawn = (line: string): string => line.split('\r').findLast(Boolean) ?? ''
+  if (text) return text.split('\n').map(lastDrawn).join('\n')
   // Such as `<Figure size 640x480>`, which stands in for a richer form.
   const plain = data['text/plain']?.replace(/^<[^\n]*>$/, '')
   return data['text/markdown'] || plain || htmlText(data['text/html'] ?? '')

@@ -6,6 +6,10 @@ import { children, parseXml, xmlOf } from './xml.ts'
 
 const MAX_UNZIPPED_BYTES = 64 * MIB
 
+/** An element that holds text, an attribute that holds an address, or the end of a paragraph or a cell. */
+const WORDING =
+  /<(?:\w+:)?(t|delText|instrText|f)(?: [^<>]*)?>([^<]*)|\s(?:Target|connection|url)="([^"<]*)"|<\/(?:\w+:)?(?:p|si|is)>/g
+
 /** The XML parts of a Word, PowerPoint or Excel file, by name. */
 export class Package {
   readonly mainName: string
@@ -40,6 +44,16 @@ export class Package {
 
   relatedRoots(from: string, ...types: string[]): Element[] {
     return this.related(from, ...types).flatMap(name => this.root(name) ?? [])
+  }
+
+  /** Its texts and outside addresses, also those that no reader shows: hidden and deleted text, formulas, data connections. */
+  allText(): string {
+    const pieces = [...this.parts.values()].map(xml =>
+      Array.from(xml.matchAll(WORDING), ([, tag, text, address]) =>
+        tag === 't' ? text : `\n${text ?? address ?? ''}${address ? '\n' : ''}`,
+      ).join(''),
+    )
+    return pieces.join('\n').replaceAll('&quot;', '"').replaceAll('&amp;', '&')
   }
 
   /** For a library, which so gets nothing that was not counted. */

@@ -1,5 +1,6 @@
 import type { Part } from '../extracted.ts'
-import { equationText, joinRuns } from './equations.ts'
+import { equationText, joinRuns, struck } from './equations.ts'
+import { numberText } from './numbers.ts'
 import type { Package } from './package.ts'
 import { checkPages, damaged, type Reading } from './reading.ts'
 import { child, children, outermost } from './xml.ts'
@@ -14,7 +15,8 @@ function runText(run: Element): string {
   if (run.localName === 'br') return '\n'
   if (run.localName === 'm') return children(run).map(equationText).join('')
   if (run.localName === 'AlternateContent') return children(children(run)[0]).map(runText).join('')
-  return child(run, 't')?.textContent ?? ''
+  const text = child(run, 't')?.textContent ?? ''
+  return /^(sng|dbl)Strike$/.test(child(run, 'rPr')?.getAttribute('strike') ?? '') ? struck(text) : text
 }
 
 function linesIn(element: Element): string[] {
@@ -46,6 +48,15 @@ function linesIn(element: Element): string[] {
   }
 }
 
+/** A chart stores a date as a count of days, and 15% as 0.15. */
+function pointText(point: Element): string {
+  const text = point.textContent?.trim() ?? ''
+  const pattern = point.getAttribute('formatCode') || child(point.parentNode as Element, 'formatCode')?.textContent
+  if (!pattern || text === '' || !Number.isFinite(Number(text))) return text
+  const epoch = child(point.ownerDocument.documentElement, 'date1904')
+  return numberText(Number(text), pattern, epoch !== undefined && !/^(0|false)$/.test(epoch.getAttribute('val') ?? ''))
+}
+
 /** A chart keeps a copy of the figures that it shows. */
 function seriesText(series: Element): string {
   const points = (...names: string[]): Element[] =>
@@ -53,10 +64,10 @@ function seriesText(series: Element): string {
   const labels = new Map(
     points('cat', 'xVal')
       .reverse()
-      .map(point => [point.getAttribute('idx'), point.textContent?.trim()]),
+      .map(point => [point.getAttribute('idx'), pointText(point)]),
   )
   const values = points('val', 'yVal').map(point =>
-    `${labels.get(point.getAttribute('idx')) ?? ''} ${point.textContent?.trim()}`.trim(),
+    `${labels.get(point.getAttribute('idx')) ?? ''} ${pointText(point)}`.trim(),
   )
   const name = children(series, 'tx').flatMap(holder => outermost(holder, 'v'))[0]?.textContent
   return [...(name ? [name] : []), ...values].join(' | ')

@@ -1,28 +1,20 @@
 import { convertBinary, type Workbook } from '@borgar/xlsx-convert'
-import { format, getFormatDateInfo, isDateFormat } from 'numfmt'
 import type { Part } from '../extracted.ts'
+import { numberText } from './numbers.ts'
 import type { Package } from './package.ts'
 import { checkPages, damaged, type Reading } from './reading.ts'
 
 const LAST_ROW = 2 ** 20
-/** A workbook from an old Mac counts its days from 1904. */
-const DAYS_TO_1904 = 1462
 
 type Sheet = Workbook['sheets'][number]
 
-/** As the sheet shows it. But 03/04/25 is a different day in different countries, so a whole date is written year first. */
-function numberText(value: number, pattern: string, book: Workbook): string {
-  // A float has more digits than Excel keeps, and "General" would round a long number to the width of a column.
-  if (/^(general|@)$/i.test(pattern)) return String(Number(value.toPrecision(15)))
-  if (!isDateFormat(pattern)) return format(pattern, value, { throws: false, invalid: String(value) })
-  const { year, month, day, hours, seconds } = getFormatDateInfo(pattern)
-  const shown = year && day ? `yyyy-mm-dd${hours ? ' hh:mm' : ''}${seconds ? ':ss' : ''}` : pattern
-  const is1904 = (year || month || day) && book.calculationProperties?.epoch === 1904
-  return format(shown, value + (is1904 ? DAYS_TO_1904 : 0))
-}
-
 function cellText({ v: value, f: formula, s: style = 0 }: Sheet['cells'][string], book: Workbook): string {
-  if (typeof value === 'number') return numberText(value, book.styles?.[style]?.numberFormat ?? 'General', book)
+  if (typeof value === 'number')
+    return numberText(
+      value,
+      book.styles?.[style]?.numberFormat ?? 'General',
+      book.calculationProperties?.epoch === 1904,
+    )
   if (typeof value === 'boolean') return value ? 'TRUE' : 'FALSE'
   // A program that writes a workbook often leaves its formulas for Excel to work out.
   return value ?? (formula ? `=${formula}` : '')
