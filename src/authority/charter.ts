@@ -141,8 +141,8 @@ function apply(charter: Charter, act: Act): void {
       break
     case 'auth.upgrade':
       charter.upgrades.add(act.body.to)
-      // Every daemon that knows of admins knows of erasure, and no purge must hang on an upgrade that can be voided.
-      if (act.body.to === 'admins') charter.upgrades.add('erasure')
+      // A daemon that knows of any upgrade knows of erasure. So no purge waits for the owner, or on an admin's voidable act.
+      charter.upgrades.add('erasure')
       break
   }
 }

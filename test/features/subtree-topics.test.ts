@@ -29,6 +29,16 @@ async function everyPage(device, args = {}) {
 const listed = async (device, args) => (await everyPage(device, args)).map(one => `${one.entity_path}#${one.key}`)
 
 describe('a topic PATH/**', () => {
+  test('keeps out a roomd that would see nothing beneath it, but cuts off no member', async () => {
+    const { owner, room_id, manage } = await setUp(['notes'])
+    const upgraded = id => owner.room(id).charter.upgrades.size > 0
+    expect((await manage(owner, 'add_topic', { entity_path: SHOP })).warning).toContain('sees nothing beneath')
+    const made = await owner.call('room_create', { display_name: 'Web', entity_paths: ['web/**'] })
+    const alone = await owner.call('room_create', { display_name: 'App', entity_paths: ['ios'] })
+    await managing(alone.room_id)(owner, 'add_topic', { entity_path: 'app/**' })
+    expect([room_id, made.room_id, alone.room_id].map(upgraded)).toEqual([false, true, true])
+  })
+
   test('PRIVATE: shares the path and all beneath it, and nothing that only starts alike', async () => {
     const { world, owner, b, room_id } = await setUp()
     for (const path of ['shop', HELP, 'shop/a "b"/c']) expect(await goesTo(b, path)).toBe(room_id)

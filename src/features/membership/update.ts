@@ -10,7 +10,7 @@ import { checkRelay, MAX_RELAYS, withoutToken } from '../../net/relay-address.ts
 import type { Room } from '../../room/room.ts'
 import { revokeLinks, unrevokedLinks } from './cuts.ts'
 import { openingAct } from './links.ts'
-import { DHT_NOTICE } from './reach.ts'
+import { askForDht, DHT_NOTICE } from './reach.ts'
 
 const MAX_ATTACHMENT_BYTES = 25 * KIB * KIB
 
@@ -101,6 +101,7 @@ export const update = defineAction({
       assertOpen(room)
       return [...(changes ? [{ kind: 'auth.update' as const, body }] : []), ...accessActs(room, open)]
     })
+    if (given.dht) await askForDht(call.host, room)
     const { name, description, discussions, relays } = room.charter
     return {
       display_name: name,

@@ -12,6 +12,7 @@ import type { Room } from '../../room/room.ts'
 import { words as wordsIn } from '../../search/terms.ts'
 import { Records } from '../../store/records.ts'
 import {
+  askForDht,
   DHT_NOTICE,
   exposureOf,
   issueLink,
@@ -137,6 +138,8 @@ export const roomCreate = defineTool({
         const acts = (topics.length > 0 ? topics : [readTopic(ownTopic(room))]).map(
           (topic): ActDraft => ({ kind: 'auth.add_topic', body: topicBody(topic) }),
         )
+        // An older roomd would see nothing beneath such a topic. This way it is told to upgrade as it joins.
+        if (topics.some(({ beneath }) => beneath)) acts.push({ kind: 'auth.upgrade', body: { to: 'erasure' } })
         if (access === 'open') acts.push(openingAct(room))
         await call.write(room, [...acts, agentKind.draft({ capabilities, human: call.byPerson })])
         if (access !== 'private') link = await issueLink(call, room, {})
@@ -148,6 +151,7 @@ export const roomCreate = defineTool({
         furnish,
         call.agent,
       )
+      if (dht) await askForDht(host, room)
       await bind(host, topicsOf(room.charter), room)
       const shared = await shareHistory(call, room, { spans: topics, replaces: true })
       // Nobody else could have the room yet, so `undelivered` would say nothing.

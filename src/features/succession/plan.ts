@@ -53,6 +53,7 @@ export function foundingActs(host: Host, old: Room, without: readonly PersonId[]
     acts.push({ kind: 'auth.grant', body: { ...body, devices: [...devices.keys()] } })
   }
   if (admins.length > 0) acts.push({ kind: 'auth.upgrade', body: { to: 'admins' } })
+  else if (old.charter.subtrees.size > 0) acts.push({ kind: 'auth.upgrade', body: { to: 'erasure' } })
   for (const { person, name } of admins) acts.push({ kind: 'auth.appoint', body: { person, name } })
   return acts
 }

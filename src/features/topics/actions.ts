@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { ActDraft } from '../../authority/acts.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { either, words } from '../../base/wording.ts'
 import { confirm, roomId } from '../../host/fields.ts'
@@ -14,6 +15,8 @@ import { sharedOutput, sharedText, shareHistory, warnOfSharing } from './history
 
 const topicsResult = z.object({ entity_path: z.string(), topics: z.array(z.string()) })
 
+const OLDER_MEMBERS = 'A member who has roomd 0.1 sees nothing beneath this path. Ask everyone to upgrade.'
+
 function assertTopic({ charter: { topics } }: Room, path: string): void {
   if (topics.includes(path)) return
   throw new RoomdError(
@@ -28,7 +31,7 @@ export const addTopic = defineAction({
   description: 'shares your history under it.',
   effect: 'write',
   input: z.object({ room_id: roomId, entity_path: entityPath, confirm }),
-  output: topicsResult.extend(sharedOutput.shape),
+  output: topicsResult.extend({ ...sharedOutput.shape, warning: z.string().optional() }),
   cli: {
     commands: ['topic add'],
     summary: 'Add a topic to a room, and share your history under it',
@@ -50,18 +53,24 @@ export const addTopic = defineAction({
       }
       const extent = { spans: [topic], except: topicsOf(room.charter).filter(({ name }) => fresh || name !== path) }
       if (!confirm) await warnOfSharing(call, extent, room)
-      await call.enact(room, () => {
+      const hidesFromOlder = fresh && topic.beneath && room.charter.upgrades.size === 0
+      // An upgrade tells an older roomd at the door. It would also cut off one that is a member already.
+      const upgrades = hidesFromOlder && host.delivery.others(room).length === 0
+      await call.enact(room, (): ActDraft[] => {
         assertOpen(room)
-        return fresh ? { kind: 'auth.add_topic', body: topicBody(topic) } : []
+        const upgrade: ActDraft[] = upgrades ? [{ kind: 'auth.upgrade', body: { to: 'erasure' } }] : []
+        return fresh ? [{ kind: 'auth.add_topic', body: topicBody(topic) }, ...upgrade] : []
       })
       await bind(host, [topic], room)
       const shared = await shareHistory(call, room, { ...extent, replaces: fresh })
-      return { entity_path: path, topics: [...room.charter.topics], ...shared }
+      const warning = hidesFromOlder && !upgrades && { warning: OLDER_MEMBERS }
+      return { entity_path: path, topics: [...room.charter.topics], ...shared, ...warning }
     }),
   show: result =>
     paragraphs(
       `${result.entity_path} is now a topic. Other members' writes under it are shared once they accept it.`,
       sharedText(result),
+      result.warning,
     ),
 })
 
