@@ -19,5 +19,5 @@ export const originText = ({ name, at, from }: ShownOrigin): string =>
   `${oneLine(name, 64)} in "${oneLine(from, 64)}", ${localTime(at)}`
 
 /** The author's name, and after it the first writer's if that is someone else. */
-export const credit = (author: string, origin: Origin | undefined): string =>
+export const credit = (author: string, origin: Pick<Origin, 'name'> | undefined): string =>
   origin && origin.name !== author ? `${author}, copied from ${JSON.stringify(oneLine(origin.name, 64))}` : author

@@ -22,6 +22,7 @@ export interface Standing {
   worth: number
   freshness?: Freshness
   failed?: true
+  disputed?: true
 }
 
 /** One kind of text in one room. */

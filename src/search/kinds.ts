@@ -1,6 +1,7 @@
 import type { Call } from '../host/call.ts'
 import { defineService } from '../host/feature.ts'
 import type { Host } from '../host/host.ts'
+import { credit } from '../host/origin.ts'
 import { nameOf } from '../host/participants.ts'
 import type { Room } from '../room/room.ts'
 import { secretByShape } from '../secrets/patterns.ts'
@@ -55,7 +56,7 @@ export async function openSource(call: Call, kind: Kind, source: Source, named?:
       show({ id }) {
         const text = read(id)
         if (!text) return undefined
-        const by = nameOf(room, text.author ?? '')
+        const by = credit(nameOf(room, text.author ?? ''), text.origin)
         return { ref: id, text: text.title === id ? text.body : wholeOf(text), by }
       },
     }

@@ -12,6 +12,8 @@ export interface Text {
   at: number
   /** A participant id. A query that names this author favours the text. */
   author?: string
+  /** Who first wrote it, if its author copied it here. */
+  origin?: { name: string }
   body: string
   /** A word in the title counts for more than one in the body, and one in the path for less. */
   title?: string

@@ -29,6 +29,7 @@ const hitOutput = z.object({
   at: z.string(),
   freshness: z.enum(FRESHNESS).optional(),
   failed: z.boolean().optional().describe('Acting on it has failed more often than worked.'),
+  disputed: z.boolean().optional(),
   room_id: z.string().optional().describe("The start of its room's id, if several rooms were searched."),
 })
 type ShownHit = z.infer<typeof hitOutput>
@@ -44,8 +45,15 @@ function showHit(found: Found<Shown>, words: readonly Piece[], withRoom: boolean
   return { ...hit, ref: shown.ref, text: passageOf(shown.text, words) }
 }
 
-function hitText({ kind, ref, text, by, at, freshness, failed, room_id }: ShownHit): string {
-  const facts = [oneLine(by), localTime(at), freshness, failed && 'failed', room_id && `room ${room_id}`]
+function hitText({ kind, ref, text, by, at, freshness, failed, disputed, room_id }: ShownHit): string {
+  const facts = [
+    oneLine(by),
+    localTime(at),
+    freshness,
+    failed && 'failed',
+    disputed && 'disputed',
+    room_id && `room ${room_id}`,
+  ]
   return `${kind} ${oneLine(ref, 1300)}  (${facts.filter(Boolean).join(', ')})\n${indent(text)}`
 }
 

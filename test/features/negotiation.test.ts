@@ -197,6 +197,10 @@ describe('negotiation', () => {
         1,
       ])
     }
+    const { entries } = await b.call('memory_search', { room_id })
+    expect(entries).toMatchObject([{ memory_type: 'decision', disputed: true }])
+    const { hits } = await b.call('search', { query: 'consensus', kinds: ['memory'] })
+    expect(hits).toMatchObject([{ disputed: true }])
     expect(digests(room_id, [owner, a, b]).size).toBe(1)
   })
 

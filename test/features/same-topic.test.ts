@@ -38,6 +38,19 @@ describe('two rooms with the same topic', () => {
     expect((await y.stored()).includes('for x')).toBe(false)
   })
 
+  test("PRIVATE: one outcome's note cannot go to two rooms", async () => {
+    const { x, contractor, on } = await setUp(1)
+    await contractor.call('room_create', { display_name: 'Own', entity_paths: ['own'] })
+    const entries = [TOPIC, 'own'].map(entity_path => ({ entity_path, key: 'price' }))
+    for (const entry of entries) await on('memory_write', { ...entry, value: 1 })
+    await refused(
+      contractor.call('memory_outcome', { entries, outcome: 'failure', note: 'our margin' }),
+      'invalid_input',
+    )
+    await contractor.call('memory_outcome', { entries, outcome: 'failure' })
+    expect((await x.stored()).includes('our margin')).toBe(false)
+  })
+
   test('an agent that has joined only one need not name it, and one that has joined neither is refused', async () => {
     const { contractor, second, naming } = await setUp()
     const agent = contractor.agent('for-y')

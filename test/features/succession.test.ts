@@ -65,6 +65,9 @@ async function expectFilled(device, room_id) {
   expect((await device.call('task_list', { room_id })).tasks).toMatchObject([{ title: 'Add a retry' }])
   const { documents } = await device.call('document_list', { room_id })
   expect(documents).toMatchObject([{ name: 'terms.md', status: 'ready', version: 1, origin }])
+  const { hits } = await device.call('search', { room_id, query: 'ship Monday terms retries notice' })
+  expect(hits.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['note', 'memory']))
+  for (const { by, ref } of hits) if (!ref.includes('#document:')) expect(by).toContain('copied from "owner"')
 }
 
 describe('founding', () => {

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Call } from '../../host/call.ts'
+import { credit } from '../../host/origin.ts'
 import { shownName } from '../../host/text.ts'
 import type { Corpus, Found } from '../../search/find.ts'
 import type { Open, Shown } from '../../search/kinds.ts'
@@ -53,7 +54,13 @@ export function quoteOf({ scope, id, part, exact }: Found<DocumentScope>): Quote
 
 function show(hit: Found<DocumentScope>): ReturnType<Shown['show']> {
   const quote = quoteOf(hit)
-  return quote && { ref: quote.citation, text: quote.text, by: shownName(quote.document.author) }
+  return (
+    quote && {
+      ref: quote.citation,
+      text: quote.text,
+      by: credit(shownName(quote.document.author), quote.document.origin),
+    }
+  )
 }
 
 /** Those with the exact phrase come before all that lack it, and so take the best of the scores. */

@@ -10,6 +10,7 @@ import { destination, foldersAbove } from '../../base/places.ts'
 import type { Call } from '../../host/call.ts'
 import { defineService } from '../../host/feature.ts'
 import { defineLocal } from '../../host/operation.ts'
+import { credit } from '../../host/origin.ts'
 import { nameOf } from '../../host/participants.ts'
 import { oneLine, plural, showValue } from '../../host/text.ts'
 import { tiesOf } from '../../host/ties.ts'
@@ -98,7 +99,10 @@ function lineOf({ room, path, key, version, judged }: Finding, prompt: string): 
   const quoted = (text: string): string => JSON.stringify(oneLine(text, 128))
   const passage = passageOf(showValue(JSON.parse(version.value)), queryWords(prompt))
   const files = judged?.located.slice(0, 3).map(showPlace).map(quoted).join(' ')
-  const facts = [`by ${quoted(nameOf(room, version.author))}`, judged && `${files} ${judged.freshness}`]
+  const facts = [
+    `by ${quoted(credit(nameOf(room, version.author), version.origin))}`,
+    judged && `${files} ${judged.freshness}`,
+  ]
   return `- ${quoted(key)} in ${quoted(path)}: ${JSON.stringify(passage)} (${facts.filter(Boolean).join('; ')})`
 }
 

@@ -11,6 +11,7 @@ import { sourcePath } from '../../blobs/source-file.ts'
 import type { Call } from '../../host/call.ts'
 import { KIB, line, roomId } from '../../host/fields.ts'
 import { defineLocal } from '../../host/operation.ts'
+import { credit } from '../../host/origin.ts'
 import { nameOf } from '../../host/participants.ts'
 import { oneLine, paragraphs, plural, showValue } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -92,7 +93,10 @@ async function entriesOf(
       left_out++
       continue
     }
-    const entry = { title: `${ref} (by ${nameOf(room, head.author)})`, text: showValue(JSON.parse(head.value)) }
+    const entry = {
+      title: `${ref} (by ${credit(nameOf(room, head.author), head.origin)})`,
+      text: showValue(JSON.parse(head.value)),
+    }
     bytes += Buffer.byteLength(entry.title + entry.text)
     if (bytes > MAX_EXPORT_BYTES)
       throw new RoomdError(

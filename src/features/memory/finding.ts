@@ -1,5 +1,6 @@
 import { merged } from '../../base/iterables.ts'
 import type { Call } from '../../host/call.ts'
+import { credit } from '../../host/origin.ts'
 import { nameOf } from '../../host/participants.ts'
 import { showValue } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -17,7 +18,7 @@ import { keysUnder } from './keys.ts'
 import { isEarlier } from './rows.ts'
 import { showRoomId } from './shown.ts'
 import { memorySource, wordingOf } from './source.ts'
-import { standingOf } from './standing.ts'
+import { isDisputed, standingOf } from './standing.ts'
 import { hasValue, type MemoryRow, memoryRows } from './versions.ts'
 import { View } from './view.ts'
 
@@ -80,12 +81,18 @@ export const scopesOf = (call: Call, view: View): MemoryScope[] =>
     wording: subject => wordingOf(room, subject),
     async standing(subject) {
       const head = memoryRows.get(room.state, subject)?.head
-      return head ? standingOf(room, head, head.anchors && (await judge(call, room, head))) : { worth: 0 }
+      if (!head) return { worth: 0 }
+      const standing = standingOf(room, head, head.anchors && (await judge(call, room, head)))
+      return isDisputed(call.host, room, head) ? { ...standing, disputed: true } : standing
     },
     show({ id: subject }) {
       const [{ path, key }, head] = [addressOf(subject), memoryRows.get(room.state, subject)?.head]
       if (!hasValue(head)) return undefined
-      return { ref: `${path}#${key}`, text: showValue(JSON.parse(head.value)), by: nameOf(room, head.author) }
+      return {
+        ref: `${path}#${key}`,
+        text: showValue(JSON.parse(head.value)),
+        by: credit(nameOf(room, head.author), head.origin),
+      }
     },
   }))
 

@@ -63,3 +63,4 @@ export const memory = defineFeature({
   inbox: { finding_failed: showFailure },
   operations: [memoryWrite, memoryRead, memorySearch, memoryOutcome],
 })
+export { disputeHook } from './standing.ts'

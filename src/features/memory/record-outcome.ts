@@ -44,7 +44,7 @@ export const memoryOutcome = defineTool({
       .min(1)
       .max(MAX_CITED),
     outcome: z.enum(['success', 'failure']),
-    note: outcomeNote.optional().describe('Why. Shared wherever the entries are.'),
+    note: outcomeNote.optional().describe("Why. Shared in the entries' room."),
     room_id: roomId.optional().describe('If several rooms have the topic.'),
   }),
   output: z.object({
@@ -58,6 +58,13 @@ export const memoryOutcome = defineTool({
     const judged = [...new Map(all.map(one => [one.subject, one])).values()]
     const rooms = [...new Set(judged.map(({ room }) => room))]
     const shared = rooms.filter(({ charter }) => !charter.private).map(({ id }) => call.writableRoom(id))
+    if (note && shared.length > 1) {
+      throw new RoomdError(
+        'invalid_input',
+        'These entries are in different rooms, and each room would read the whole note. Record one outcome for each room.',
+        { room_ids: shared.map(({ id }) => id) },
+      )
+    }
     if (note && shared.length > 0) await call.screen({ what: 'outcome', text: note })
     for (const room of rooms) {
       const here = judged.filter(one => one.room === room)

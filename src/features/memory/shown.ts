@@ -7,6 +7,7 @@ import { originOutput, showOrigin } from '../../host/origin.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
 import { confidenceOf, tallyOf } from './outcomes.ts'
+import { isDisputed } from './standing.ts'
 import { EXPIRED, isExpiredSummary } from './summary-expiry.ts'
 import type { Version } from './versions.ts'
 
@@ -21,6 +22,7 @@ export const versionOutput = z.object({
   files: z.array(z.string()).optional(),
   freshness: z.enum(FRESHNESS).optional().describe('Of its files, in your checkout.'),
   origin: originOutput.optional(),
+  disputed: z.boolean().optional().describe('It records a consensus that has since been disputed.'),
   retracted: z.boolean().optional(),
   purged: z.boolean().optional(),
   held_back: z.boolean().optional(),
@@ -42,6 +44,7 @@ export function showVersion({ host }: Call, room: Room, version: Version): Shown
   if (type !== undefined) shown.memory_type = type
   if (answers) shown.answers = [...answers]
   if (anchors) shown.files = anchors.map(showPlace)
+  if (isDisputed(host, room, version)) shown.disputed = true
   if (origin) shown.origin = showOrigin(origin)
   if (tally) {
     const { successes, failures, failure } = tally

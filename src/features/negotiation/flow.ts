@@ -6,7 +6,7 @@ import type { Room } from '../../room/room.ts'
 import { type Flow, newest, type Offer, titleOf } from '../../workflow/flow.ts'
 import { isGone } from '../../workflow/parties.ts'
 import type { Case } from '../../workflow/step-tables.ts'
-import { versionDraft } from '../memory/index.ts'
+import { type Version, versionDraft } from '../memory/index.ts'
 import { topicsOf } from '../paths/index.ts'
 import { agreedOn, cases, isExhausted, type Negotiation, roundOf, tableOf, yetToAct } from './machine.ts'
 import { showAnalysis, showConsensus, showOutcome, showProposal, showRound, statusOf } from './shown.ts'
@@ -76,6 +76,11 @@ function asMemory(room: Room, found: Case<Negotiation>, { status }: Negotiation[
   return [
     versionDraft(room.state, { path, key: memoryKeyOf(found.id) }, { value, type: 'decision' }, found.opening.author),
   ]
+}
+
+export function recordsDispute(room: Room, { type, value }: Version): boolean {
+  const id = type === 'decision' && value ? JSON.parse(value)?.negotiation_id : undefined
+  return typeof id === 'string' && cases.get(room.state, id)?.dispute !== undefined
 }
 
 export const negotiations: Flow<Negotiation> = {

@@ -6,7 +6,7 @@ import { find } from '../../search/find.ts'
 import { openSource } from '../../search/kinds.ts'
 import { bestPlace, passageOf, queryWords } from '../../search/query.ts'
 import type { Source } from '../../search/source.ts'
-import { editKind, noteRows } from './edits.ts'
+import { editKind, noteRows, originOf } from './edits.ts'
 import { keptCount, keptKind } from './kept.ts'
 import { noteOf } from './note.ts'
 
@@ -30,7 +30,14 @@ export const noteSource: Source = {
       row && {
         stamp: `${row.edits} ${keptCount.count(room.state, name)}`,
         texts: () => [
-          { group: '', author: row.last.author, at: row.last.at, body: noteOf(room.state, name).text, title: name },
+          {
+            group: '',
+            author: row.last.author,
+            origin: originOf(room.state, row),
+            at: row.last.at,
+            body: noteOf(room.state, name).text,
+            title: name,
+          },
         ],
       }
     )

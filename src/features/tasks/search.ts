@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Call } from '../../host/call.ts'
+import { credit } from '../../host/origin.ts'
 import { nameOf } from '../../host/participants.ts'
 import { paragraphs, showValue } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -31,7 +32,8 @@ export const taskSource: Source = {
     if (!task) return undefined
     const { title, created, entries } = task
     const { at, author } = created
-    return { stamp: String(entries), texts: () => [{ group: '', at, author, title, body: bodyOf(room, task) }] }
+    const origin = created.origin && { name: created.origin.by }
+    return { stamp: String(entries), texts: () => [{ group: '', at, author, origin, title, body: bodyOf(room, task) }] }
   },
 }
 
@@ -49,6 +51,6 @@ export async function findingsOn(call: Call, room: Room, task: Task): Promise<z.
   return found.flatMap(({ path, key, row: { head }, room: holder, freshness }) => {
     if (!hasValue(head)) return []
     const text = passageOf(showValue(JSON.parse(head.value)), queryWords(task.title))
-    return { ref: `${path}#${key}`, text, by: nameOf(holder, head.author), freshness }
+    return { ref: `${path}#${key}`, text, by: credit(nameOf(holder, head.author), head.origin), freshness }
   })
 }
