@@ -6,7 +6,7 @@ import { digests, write } from '../support/world.ts'
 test("an admin's acts, their voiding and a removed member's return all travel by the mailbox", async () => {
   const { world, remote, room_id, members, device, join, manage } = await apart(['owner', 'admin', 'b'])
   const [owner, admin, b] = members
-  const setRole = role => manage(owner, 'set_role', { member_id: personOf(admin), role, confirm: true })
+  const setRole = role => manage(owner, 'set_role', { member_id: personOf(admin), role, confirm: true, force: true })
   await setRole('admin')
   await sync(owner, admin, b)
   await owner.stop()

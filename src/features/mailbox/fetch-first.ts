@@ -1,4 +1,5 @@
 import { RoomdError } from '../../base/errors.ts'
+import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import { operationOf } from '../../host/operations.ts'
 import type { Room } from '../../room/room.ts'
@@ -57,7 +58,7 @@ export async function fetchBeforeCut(call: Call, room: Room, force: boolean = fa
   const { code, cause, fix } = mailboxes.failureOf(room) ?? STILL_READING
   throw new RoomdError(
     'room_unreachable',
-    `Nothing was changed, because it could void writes that wait in the room's mailbox. ${cause} ${fix} If it cannot wait, repeat it with force.`,
+    words`Nothing was changed, because it could void writes that wait in the room's mailbox. ${cause} ${fix} ${either('If it cannot wait, repeat it with force (--force).')}`,
     { cause: code, room_id: room.id },
   )
 }
