@@ -59,6 +59,6 @@ export async function fetchBeforeCut(call: Call, room: Room, force: boolean = fa
   throw new RoomdError(
     'room_unreachable',
     words`Nothing was changed, because it could void writes that wait in the room's mailbox. ${cause} ${fix} ${either('If it cannot wait, repeat it with force (--force).')}`,
-    { cause: code, room_id: room.id },
+    { cause: code, room_id: room.id, can_force: true },
   )
 }

@@ -62,9 +62,20 @@ export async function perform<Name extends Offered, Given extends Input<Name>>(
   name: Name,
   input: Given,
 ): Promise<Result<Name, Given> | undefined> {
-  const result = await confirming(action, confirmed =>
-    call<Name, Given>(name, { ...(input as object), ...confirmed } as Given),
-  )
+  const attempt = (more: object): Promise<Result<Name, Given> | undefined> =>
+    confirming(action, confirmed => call<Name, Given>(name, { ...(input as object), ...more, ...confirmed } as Given))
+  const result = await attempt({}).catch(async error => {
+    if (!(error instanceof Failure) || !error.details?.can_force) throw error
+    const body = <p class="verbatim">{error.message}</p>
+    const goesOn = await ask({
+      title: `${action}?`,
+      body,
+      action: 'Go on anyway',
+      danger: true,
+      submit: async () => {},
+    })
+    return goesOn ? attempt({ force: true }) : undefined
+  })
   if (result) showRemarks(action, result)
   return result
 }
