@@ -1,6 +1,9 @@
 // What the daemon and the page agree on. The page imports this file, so it imports nothing.
 
-/** The operations that the page may call. None of them runs a program, or takes a path on this machine. */
+/**
+ * The operations that the page may call. None of them takes a command or a path on this machine, or has git use a remote
+ * that the person has not allowed already.
+ */
 export const OFFERED = [
   'agent_approve',
   'agent_deny',
@@ -12,12 +15,18 @@ export const OFFERED = [
   'daemon_status',
   'dashboard_activity',
   'dashboard_attachment',
+  'dashboard_cancel_join',
   'dashboard_discussion',
   'dashboard_dismiss',
+  'dashboard_health',
+  'dashboard_mailbox',
+  'dashboard_remotes',
   'dashboard_seen',
+  'dashboard_setup',
   'dashboard_task',
   'dashboard_task_column',
   'dashboard_task_graph',
+  'doctor',
   'document_list',
   'document_read',
   'document_search',
@@ -29,6 +38,7 @@ export const OFFERED = [
   'list_requests',
   'lock_list',
   'lock_release',
+  'member_bot',
   'memory_read',
   'memory_search',
   'memory_write',
@@ -41,11 +51,13 @@ export const OFFERED = [
   'room_info',
   'room_join',
   'room_manage',
+  'room_succeed',
   'room_suggest',
   'send_collab_request',
   'send_collab_response',
   'send_collab_result',
   'send_text',
+  'sync',
   'task_write',
   'topic_list',
   'yjs_address',
@@ -66,6 +78,8 @@ export interface RoomPulse {
   name: string
   founded: number
   closed: boolean
+  /** The successor that the person has moved to. */
+  replaced_by?: string
   unread: { activity: number; discussion: number }
   /** Rises whenever anything shown about the room may have changed. */
   revision: number

@@ -50,6 +50,11 @@ export function roomInUse(host: Host, id: RoomId): RoomId {
   return trail.findLast(one => memberRoom(host, one)) ?? id
 }
 
+export function replacementOf(host: Host, { id }: Room): RoomId | undefined {
+  const inUse = roomInUse(host, id)
+  return inUse === id ? undefined : inUse
+}
+
 /** Such a room has the same title, topics and keys as the one in use, so a call reaches it only by its id. */
 export function isSetAside(host: Host, { id }: Room): boolean {
   const move = moveRows.get(host.privateRoom.state, id)

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { compiled } from '../base/compiled.ts'
 import { asRoomdError, RoomdError } from '../base/errors.ts'
+import { Signal } from '../base/signal.ts'
 import { either, words } from '../base/wording.ts'
 import { parseArguments } from './arguments.ts'
 import { Call, type Caller } from './call.ts'
@@ -39,6 +40,9 @@ function manageTool(actions: readonly AnyOperation[], run: AnyOperation['run']):
   }
 }
 
+/** The person has changed something that may be in no room's log, such as by tying a clone or making a backup. */
+export const localChanges = (): Signal => new Signal()
+
 async function perform(call: Call, operation: AnyOperation, input: z.ZodObject, given: unknown): Promise<Result> {
   const { host } = call
   const { name } = operation
@@ -52,7 +56,7 @@ async function perform(call: Call, operation: AnyOperation, input: z.ZodObject, 
   if (operation.effect === 'read') {
     await checkReach(call, call.entered)
     Object.assign(result, lastSynced(host, call.entered))
-  }
+  } else if (call.byPerson && operation.surface === 'local') host.service(localChanges).emit()
   const unread = host.inbox.unread(call.agent, call.isOutsideClone)
   if (unread > 0) result.unread = unread
   for (const room of call.wrote) if (host.delivery.isHeldUp(room)) result.undelivered = true

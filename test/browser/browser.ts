@@ -19,7 +19,7 @@ export const launch = () =>
     ],
   })
 
-/** The channel makes Playwright drive a stock Firefox, over WebDriver BiDi. */
+/** The channel drives a stock Firefox, over WebDriver BiDi. From 1.65, Playwright sends a command that Firefox 153 lacks. */
 export const launchFirefox = () => firefox.launch({ channel: 'moz-firefox', executablePath: process.env.FIREFOX })
 
 /** A `machine` whose daemon runs in this process, which spares a start of Node. Only the built one has a page to serve. */

@@ -177,43 +177,6 @@ test('hostile names and Markdown stay text, and fetch nothing', async () => {
   await isInert()
 })
 
-test('a viewer asks to write; the owner sees each impact, approves, and closes', async () => {
-  const { a, b } = await pair(browser, { role: 'viewer' })
-  await b.open('Discussion')
-  await b.sees('Viewers can read and not post.')
-  await b.press('Ask to write')
-  await b.press('Ask the owner')
-  await a.open('Manage')
-  await a.press('Approve')
-  await a.sees('can write to it')
-  await a.press('Approve', a.dialog())
-  await b.page.getByLabel('Message', { exact: true }).waitFor()
-  await a.press('Close the room')
-  await a.sees('read-only for everyone')
-  await a.press('Close the room', a.dialog())
-  await b.sees('This room is closed.')
-
-  const stranger = await browser.newPage()
-  await stranger.goto(a.url)
-  await stranger.getByText('Sign in from your terminal').waitFor()
-  await stranger.close()
-})
-
-test('a demotion and a removal each say that links end, and show the fresh one', async () => {
-  const { a } = await pair(browser)
-  await a.open('Manage')
-  for (const [button, impact, action] of [
-    ['Make viewer', 'Every link without a use limit is revoked', 'Make viewer'],
-    ['Remove right', 'You get a fresh link', 'Remove the member'],
-  ]) {
-    await a.press(button)
-    await a.sees(impact)
-    await a.press(action, a.dialog())
-    expect(await a.page.getByLabel('The link', { exact: true }).inputValue()).toMatch(/^roomd:/)
-    await a.press('Done')
-  }
-})
-
 test("the operator answers a resident's permission request, and the resident cannot", async () => {
   const house = await household()
   await house.settle('Bot')

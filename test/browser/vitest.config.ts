@@ -10,6 +10,8 @@ export default defineConfig({
     maxWorkers: 1,
     experimental: { fsModuleCache: true },
     server: { deps: { external: [/\/dist\//] } },
+    // The source and the built daemon each have a Yjs, and no document passes between them.
+    onConsoleLog: text => !text.startsWith('Yjs was already imported'),
     env: { NODE_EXTRA_CA_CERTS: '' },
   },
 })

@@ -4,7 +4,9 @@ import { Alarm } from '../../base/clock.ts'
 import { editionOf } from '../../features/dashboard/addresses.ts'
 import { readMarks, unreadIn } from '../../features/dashboard/visits.ts'
 import type { Host } from '../../host/host.ts'
+import { replacementOf } from '../../host/moves.ts'
 import { personLabel, withLabel } from '../../host/names.ts'
+import { localChanges } from '../../host/operations.ts'
 import type { Room } from '../../room/room.ts'
 import type { DaemonPulse, People, RoomPulse } from '../contract.ts'
 import type { Connection } from './connection.ts'
@@ -31,6 +33,7 @@ export function servePulse(host: Host, connection: Connection): void {
     name: room.charter.name,
     founded: room.charter.founded.at,
     closed: isClosed(room.charter),
+    replaced_by: replacementOf(host, room),
     unread: unreadIn(host, room),
     revision,
     edition: editionOf(host, room.state),
@@ -72,6 +75,10 @@ export function servePulse(host: Host, connection: Connection): void {
     host.inbox.delivered.on(() => wake()),
     host.agents.changed.on(wakeAll),
     host.service(readMarks).on(wakeAll),
+    host.service(localChanges).on(wakeAll),
+    // The private room records what the person shares with each of the others, and which they have moved out of.
+    host.changed.on(room => room === host.privateRoom && wakeAll()),
+    host.network.changed.on(wakeAll),
     () => alarm.clear(),
   )
   serveWatcher(connection, doc)

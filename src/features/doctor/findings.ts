@@ -148,6 +148,8 @@ function memberFindings(host: Host, room: Room): Finding[] {
   const sparse = syncing && peers.length > FULL_MESH
   const missing = peers
     .filter(({ path, failure, punch_failure }) => path === null && !punch_failure && (failure || !sparse))
+    // A bot has a machine only while a job runs.
+    .filter(({ device_id }) => !room.roster.isBot(device_id as DeviceId))
     .flatMap(peer => peerFinding(host, room, peer) ?? [])
   const findings = syncing ? missing.map(milder) : missing
   const undelivered = delivery.undelivered(room)

@@ -11,6 +11,8 @@ import { findingOutput } from './finding.ts'
 import { relayFindings, roomFindings } from './findings.ts'
 import { isOk, showReport } from './report.ts'
 
+export { findingOutput, roomFindings }
+
 /** A little longer than a dial may take. */
 const TRY_FOR_SECONDS = 12
 

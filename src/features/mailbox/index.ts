@@ -7,12 +7,13 @@ import { syncNow } from './sync.ts'
 
 export { knockKeyOf } from '../../mailbox/names.ts'
 export { allowedRoute, predecessorSeed, type Route, routeFrom, saveRoute } from './access.ts'
+export { roomOrJoin } from './commands.ts'
 export { asError, failureOf, shownUrl } from './failures.ts'
 export { fetchBeforeCut } from './fetch-first.ts'
 export { learnMailbox, prepareJoin } from './joining.ts'
 export type { Mailbox } from './mailbox.ts'
 export { fetchedHook, mailboxesOf, mailboxOf, waitFor, wayTo } from './mailboxes.ts'
-export { leavingHook, mailboxUrl, probe, readRoute, setMailbox } from './set.ts'
+export { assertPerson, leavingHook, mailboxUrl, probe, readRoute, setMailbox } from './set.ts'
 export { type MailboxStatus, mailboxLine, mailboxOutput, mailboxStatus, mailboxSummary } from './status.ts'
 
 /** A git remote that holds the room and cannot read it. */

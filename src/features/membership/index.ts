@@ -26,6 +26,7 @@ export { cutDevice } from './cuts.ts'
 export { keepOwnWork } from './departure.ts'
 export { startHearing } from './heard.ts'
 export { isRecorded } from './knocks.ts'
+export { withdraw } from './leave.ts'
 export {
   createLink,
   exposureOf,
@@ -42,7 +43,7 @@ export { hangsOnOneKey, noteBackup } from './one-key.ts'
 export { askForDht, DHT_NOTICE, isPublic, reachOf, reachOutput } from './reach.ts'
 export { knockDraft, knockKind } from './requests.ts'
 export { boundedRelays, ticketById, ticketByLink, ticketToReturn } from './tickets.ts'
-export { admitsById } from './update.ts'
+export { admitsById, unfindable } from './update.ts'
 export { keepVoided } from './voided.ts'
 
 const wakeDuties = (host: Host, room: Room): unknown => host.service(duties).task.wake(room)

@@ -20,7 +20,7 @@ const pendingJoin = ({ host }: Call, name: string): Room | undefined =>
   roomsBeingJoined(host).find(room => name.length >= SHORTEST_PREFIX && room.id.startsWith(name))
 
 /** An agent withdraws only its own part of a join for which others wait too. */
-async function withdraw({ host, agent }: Call, room: Room, scope: 'agent' | 'member'): Promise<void> {
+export async function withdraw({ host, agent }: Call, room: Room, scope: 'agent' | 'member'): Promise<void> {
   const others = (await applicantsOf(room).all()).filter(([name]) => name !== agent)
   await (scope === 'agent' && others.length > 0 ? applicantsOf(room).set(agent, undefined) : host.dropRoom(room))
   await settleJoining(host, room, agent)

@@ -5,6 +5,7 @@ import { RoomdError } from '../../base/errors.ts'
 import { either } from '../../base/wording.ts'
 import { KIB, line, mayBeEmpty, roomId, text } from '../../host/fields.ts'
 import { assertOpen, governedOpenRoom } from '../../host/guards.ts'
+import type { Host } from '../../host/host.ts'
 import { defineAction } from '../../host/operation.ts'
 import { checkRelay, MAX_RELAYS, withoutToken } from '../../net/relay-address.ts'
 import type { Room } from '../../room/room.ts'
@@ -27,6 +28,13 @@ const openLinks = (room: Room): ReturnType<typeof unrevokedLinks> =>
   unrevokedLinks(room).filter(({ key }) => key === openLinkKey(room.id).id)
 
 export const admitsById = (room: Room): boolean => openLinks(room).length > 0
+
+/** An id holds no address, so an open room may be one that nobody can get into. */
+export function unfindable({ settings }: Host, room: Room): string | undefined {
+  const { relays, dht } = room.charter
+  if (!admitsById(room) || dht || relays.length > 0 || settings.relay.length > 0) return undefined
+  return `${settings.lan ? 'Only people on your network' : 'Nobody'} can find this room by its id, because an id holds no address. Send a link, turn on the DHT ("roomd room update --dht"), or use a relay with those who join ("roomd config set relay ADDRESS").`
+}
 
 function accessActs(room: Room, open: boolean | undefined): ActDraft[] {
   const links = openLinks(room)
@@ -66,6 +74,7 @@ export const update = defineAction({
     relays: z.array(z.string()),
     dht: z.boolean(),
     notice: z.string().optional(),
+    warning: z.string().optional(),
     limits: z.record(z.string(), z.number().nullable()),
     open: z.boolean(),
   }),
@@ -103,6 +112,7 @@ export const update = defineAction({
     })
     if (given.dht) await askForDht(call.host, room)
     const { name, description, discussions, relays } = room.charter
+    const warning = unfindable(call.host, room)
     return {
       display_name: name,
       description,
@@ -110,6 +120,7 @@ export const update = defineAction({
       relays: relays.map(withoutToken),
       dht: room.charter.dht === true,
       ...(given.dht && { notice: DHT_NOTICE }),
+      ...(warning && { warning }),
       limits: { ...room.charter.limits },
       open: admitsById(room),
     }

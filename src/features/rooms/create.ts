@@ -20,6 +20,7 @@ import {
   linkText,
   openingAct,
   type ShownLink,
+  unfindable,
 } from '../membership/index.ts'
 import { bind, entityPath, readTopic, topicBody, topicsOf } from '../paths/index.ts'
 import {
@@ -156,7 +157,7 @@ export const roomCreate = defineTool({
       const shared = await shareHistory(call, room, { spans: topics, replaces: true })
       // Nobody else could have the room yet, so `undelivered` would say nothing.
       call.wrote.clear()
-      const notice = paragraphs(dht && DHT_NOTICE, (await keyNotice(host)).notice)
+      const notice = paragraphs(unfindable(host, room), dht && DHT_NOTICE, (await keyNotice(host)).notice)
       return {
         room_id: room.id,
         participant_id: call.author.id,

@@ -17,3 +17,6 @@ export interface Following {
 }
 
 export const followingHook = defineHook<(call: Call, room: RoomId, confirm: boolean) => Following | undefined>()
+
+/** A few sentences on each successor that a room has. */
+export const successorsHook = defineHook<(room: Room) => string[]>()

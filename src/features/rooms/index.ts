@@ -11,7 +11,7 @@ import { daemonStatus } from './status.ts'
 import { watchIfStranded } from './stranded.ts'
 
 export { checkPlaceForRoom, keyNotice, roomCreate } from './create.ts'
-export { type Following, followingHook } from './following.ts'
+export { type Following, followingHook, successorsHook } from './following.ts'
 export { joinAsMember, pendingJoin } from './join.ts'
 export { type ShownPeer, showPeers } from './peers.ts'
 

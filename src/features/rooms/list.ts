@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { isClosed } from '../../authority/charter.ts'
 import type { Call } from '../../host/call.ts'
 import { openWorkIn } from '../../host/feature.ts'
-import { roomInUse } from '../../host/moves.ts'
+import { replacementOf } from '../../host/moves.ts'
 import { authorLabel, withLabel } from '../../host/names.ts'
 import { defineTool } from '../../host/operation.ts'
 import { pageInput, pageOf, pageOutput } from '../../host/paging.ts'
@@ -34,14 +34,14 @@ function showListed(call: Call, room: Room): z.infer<typeof listedOutput> {
     ...withLabel(agent.agent, authorLabel(room, agent)),
   }))
   const shown = call.caller.via === 'mcp' ? participants.slice(0, MOST_LISTED) : participants
-  const inUse = roomInUse(call.host, room.id)
+  const replaced_by = replacementOf(call.host, room)
   return {
     room_id: room.id,
     display_name: room.charter.name,
     role: room.me?.role ?? 'viewer',
     status: isClosed(room.charter) ? 'closed' : 'open',
     joined: call.byPerson || (participantOf(room, call.author.id) !== undefined && !call.isOutsideClone(room.id)),
-    ...(inUse !== room.id && { replaced_by: inUse }),
+    ...(replaced_by && { replaced_by }),
     topics: [...room.charter.topics],
     participants: shown,
     ...(shown.length < participants.length && { more_participants: participants.length - shown.length }),

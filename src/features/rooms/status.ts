@@ -2,12 +2,14 @@ import { z } from 'zod'
 import { VERSION } from '../../base/version.ts'
 import { waitingFor } from '../../host/call.ts'
 import { checkReach } from '../../host/last-synced.ts'
+import { replacementOf } from '../../host/moves.ts'
 import { defineLocal } from '../../host/operation.ts'
 import { fields, localTime, oneLine, paragraphs, plural, shortId, table } from '../../host/text.ts'
 import { withoutPeerId } from '../../net/listening.ts'
 import { DHT_STATUSES, type DhtState, RELAY_STATUSES } from '../../net/network.ts'
 import { mailboxOutput, mailboxStatus, mailboxSummary } from '../mailbox/index.ts'
 import { roomsBeingJoined } from '../membership/index.ts'
+import { successorsHook } from './following.ts'
 import { peerOutput, showPeers } from './peers.ts'
 
 const showDht = (state?: DhtState): Pick<DhtState, 'status' | 'failure'> | undefined =>
@@ -33,6 +35,8 @@ export const daemonStatus = defineLocal({
       z.object({
         room_id: z.string(),
         display_name: z.string(),
+        replaced_by: z.string().optional(),
+        successors: z.array(z.string()),
         undelivered: z.number(),
         peers: z.array(peerOutput),
         mailbox: mailboxOutput.optional(),
@@ -58,6 +62,8 @@ export const daemonStatus = defineLocal({
       rooms: host.memberRooms().map(room => ({
         room_id: room.id,
         display_name: room.charter.name,
+        replaced_by: replacementOf(host, room),
+        successors: successorsHook(host).flatMap(describe => describe(room)),
         undelivered: host.delivery.undelivered(room),
         peers: showPeers(host, room),
         mailbox: mailboxStatus(host, room),
@@ -80,9 +86,10 @@ export const daemonStatus = defineLocal({
         relays.map(({ address, status, failure }) => [withoutPeerId(address), failure ?? status]),
         '',
       ),
-      ...rooms.map(({ room_id, display_name, undelivered, peers, mailbox, dht }) =>
+      ...rooms.map(({ room_id, display_name, replaced_by, successors, undelivered, peers, mailbox, dht }) =>
         [
-          `${oneLine(display_name)} (${shortId(room_id)})${undelivered > 0 && peers.length > 0 ? `: ${plural(undelivered, 'entry', 'entries')} undelivered` : ''}`,
+          `${oneLine(display_name)} (${shortId(room_id)})${replaced_by ? `, replaced by ${shortId(replaced_by)}` : ''}${undelivered > 0 && peers.length > 0 ? `: ${plural(undelivered, 'entry', 'entries')} undelivered` : ''}`,
+          ...(replaced_by ? [] : successors),
           ...(mailbox ? [mailboxSummary(mailbox)] : []),
           ...(dht ? [`DHT: ${dht.failure ? `out of use, because ${dht.failure}` : dht.status}`] : []),
           table(

@@ -1,11 +1,15 @@
 import { z } from 'zod'
 import { defineFeature, onEntry } from '../../host/feature.ts'
+import type { Host } from '../../host/host.ts'
 import { moveKind } from '../../host/moves.ts'
-import { followingHook } from '../rooms/index.ts'
+import type { Room } from '../../room/room.ts'
+import { followingHook, successorsHook } from '../rooms/index.ts'
 import { followingBy } from './following.ts'
 import { offerKind, offerOutput, offersIn, showOffer } from './offers.ts'
 import { roomSucceed, successorList } from './operations.ts'
 import { successionTask } from './task.ts'
+
+const offerTexts = (host: Host, room: Room): string[] => offersIn(host, room).map(offer => showOffer(host, offer).text)
 
 /** A new room with what stands in an old one, which each person may follow. */
 export const succession = defineFeature({
@@ -18,6 +22,7 @@ export const succession = defineFeature({
   start(host) {
     const task = successionTask(host)
     followingHook(host).push((call, id, confirm) => followingBy(call, id, confirm, room => task.wake(room)))
+    successorsHook(host).push(room => offerTexts(host, room))
   },
   roomInfo: {
     shape: { successors: z.array(offerOutput).optional() },
@@ -31,7 +36,7 @@ export const succession = defineFeature({
     {
       order: 12,
       title: 'Successors',
-      lines: ({ host }, room) => offersIn(host, room).map(offer => showOffer(host, offer).text),
+      lines: ({ host }, room) => offerTexts(host, room),
     },
   ],
 })

@@ -167,11 +167,9 @@ export const offerOutput = z.object({
   text: z.string(),
 })
 
-export const showOffer = (
-  host: Host,
-  offer: Offer,
-  say: (said: Words) => string = forAgent,
-): z.infer<typeof offerOutput> => ({
+export type ShownOffer = z.infer<typeof offerOutput>
+
+export const showOffer = (host: Host, offer: Offer, say: (said: Words) => string = forAgent): ShownOffer => ({
   ...(includes(offer, host.identity.person) && { successor: offer.successor }),
   founder: { member_id: offer.founder, name: offer.founderName },
   founded_at: isoTime(offer.at),

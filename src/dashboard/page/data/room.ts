@@ -1,10 +1,17 @@
 import { createContext } from 'preact'
 import { useContext } from 'preact/hooks'
+import type { MailboxStatus } from '../../../features/mailbox/status.ts'
 import type { ShownRequest } from '../../../features/membership/requests.ts'
+import type { ShownOffer } from '../../../features/succession/offers.ts'
 import { call, type Result } from './api.ts'
 import { useLive } from './query.ts'
 
-export type Info = Result<'room_info'> & { access_requests: ShownRequest[]; one_key?: true }
+export type Info = Result<'room_info'> & {
+  access_requests: ShownRequest[]
+  one_key?: true
+  mailbox?: MailboxStatus
+  successors?: ShownOffer[]
+}
 
 export interface OpenRoom {
   room_id: string

@@ -3,9 +3,10 @@ import { useQuery } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
 import { Button, Field } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
-import { manage } from '../ui/impact.tsx'
+import { manage, perform } from '../ui/impact.tsx'
 import { Badge, Card, Loaded } from '../ui/parts.tsx'
 import { count } from '../ui/words.ts'
+import { useSetup } from './setup.ts'
 
 const addTopic = (room_id: string): Promise<boolean> =>
   ask({
@@ -16,16 +17,41 @@ const addTopic = (room_id: string): Promise<boolean> =>
         label="Path"
         hint="Your memory under this path is shared with the room, history included. End it in /** to share the paths beneath it too. Each other member chooses whether theirs is."
       >
-        <input name="path" required placeholder="shop/payments" />
+        <input name="entity_path" required placeholder="shop/payments" />
       </Field>
     ),
-    submit: ({ text }) => manage('Share the topic', { room_id, action: 'add_topic', entity_path: text('path') ?? '' }),
+    submit: ({ text }) =>
+      manage('Share the topic', { room_id, action: 'add_topic', entity_path: text('entity_path') ?? '' }),
+  })
+
+const acceptTopic = (room_id: string, entity_path: string): Promise<boolean> =>
+  ask({
+    title: 'Share my writes?',
+    action: 'Share my writes',
+    body: (
+      <>
+        <p>
+          From now on, every member can read what you and your agents write under <code>{entity_path}</code>.
+        </p>
+        <label>
+          <input type="checkbox" name="history" /> Also share what I wrote there before
+        </label>
+      </>
+    ),
+    submit: ({ text }) =>
+      perform('Your writes are shared', 'room_manage', {
+        room_id,
+        action: 'accept_topic',
+        entity_path,
+        share_history: text('history') !== undefined,
+      }),
   })
 
 export function Topics(): JSX.Element {
-  const { room_id, administers, open, writable } = useRoom()
+  const { room_id, open, writable } = useRoom()
+  const { signs, governs } = useSetup()
   const query = useQuery('topic_list', { room_id })
-  const action = administers && open && (
+  const action = governs && (
     <Button icon="plus" onClick={() => addTopic(room_id)}>
       Add a topic
     </Button>
@@ -37,17 +63,11 @@ export function Topics(): JSX.Element {
           <ul>
             {topics.map(({ entity_path, primary, memories, sharing }) => {
               const held = count(memories, 'memory', 'memories')
-              const share = (): unknown =>
-                manage(
-                  'Share my writes',
-                  { room_id, action: 'accept_topic', entity_path },
-                  `From now on, every member can read what you and your agents write under ${entity_path}. What you wrote before stays private.`,
-                )
               const remove = (): unknown =>
                 manage(
                   'Remove the topic',
                   { room_id, action: 'remove_topic', entity_path },
-                  `New writes under ${entity_path} stay private, for every member. What the room already holds there (${held}) stays on members' machines.`,
+                  `${open ? `New writes under ${entity_path} stay private, for every member, and another` : 'Another'} room can then have this topic. Each member keeps a private copy of what the room holds there (${held}).`,
                 )
               return (
                 <li key={entity_path} class="row">
@@ -55,11 +75,19 @@ export function Topics(): JSX.Element {
                     <code>{entity_path}</code> {primary && <Badge status="primary" />}
                     <p class="meta">
                       <span>{held}</span>
-                      <span>{sharing ? 'your writes are shared' : 'your writes stay private'}</span>
+                      <span>
+                        {!open
+                          ? 'still reserved for this room'
+                          : sharing
+                            ? 'your writes are shared'
+                            : 'your writes stay private'}
+                      </span>
                     </p>
                   </div>
-                  {writable && !sharing && <Button onClick={share}>Share my writes</Button>}
-                  {administers && open && topics.length > 1 && (
+                  {writable && !sharing && (
+                    <Button onClick={() => acceptTopic(room_id, entity_path)}>Share my writes</Button>
+                  )}
+                  {signs && (
                     <Button kind="danger" label={`Remove ${entity_path}`} onClick={remove}>
                       Remove
                     </Button>
@@ -67,6 +95,7 @@ export function Topics(): JSX.Element {
                 </li>
               )
             })}
+            {topics.length === 0 && <li class="row muted">The room has no topic, so no memory is shared with it.</li>}
           </ul>
         )}
       </Loaded>

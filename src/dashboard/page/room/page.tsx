@@ -4,7 +4,8 @@ import type { RoomPulse } from '../../contract.ts'
 import { useQuery } from '../data/query.ts'
 import { type Info, type OpenRoom, RoomContext } from '../data/room.ts'
 import { hrefOf } from '../data/route.ts'
-import { askToWrite } from '../manage/members.tsx'
+import { askToWrite } from '../manage/access.tsx'
+import { Succeeded } from '../manage/succession.tsx'
 import { Button } from '../ui/controls.tsx'
 import { Badge, type Children, Loaded, Notice } from '../ui/parts.tsx'
 import { syncSummary } from './sync.tsx'
@@ -31,7 +32,7 @@ function Standing({ room }: { room: OpenRoom }): JSX.Element {
       {!open && <Badge status="closed" />}
       {open && info.you.role === 'viewer' && <Badge status={asked ? 'asked to write' : 'viewer'} />}
       {open && info.you.role === 'viewer' && !asked && <Button onClick={() => askToWrite(room)}>Ask to write</Button>}
-      <a class={`health ${tone}`} href={href('people')}>
+      <a class={`health ${tone}`} href={href('sync')}>
         <span class="dot" />
         {text}
       </a>
@@ -68,6 +69,7 @@ export function RoomPage({
         </h1>
         {room && <Standing room={room} />}
       </header>
+      {room && <Succeeded room={room} />}
       <Contained key={view.name}>
         {room ? <view.Show within={within.slice(1)} /> : <Loaded query={query}>{() => null}</Loaded>}
       </Contained>

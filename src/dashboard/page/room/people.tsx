@@ -4,7 +4,6 @@ import { type Info, useParticipants, useRoom } from '../data/room.ts'
 import { Button } from '../ui/controls.tsx'
 import { Avatar, Badge, Card, Name, Time } from '../ui/parts.tsx'
 import { shownName } from '../ui/words.ts'
-import { PeerList, SyncPicture } from './sync.tsx'
 
 type Participant = Info['participants'][number]
 
@@ -57,48 +56,39 @@ export function People(): JSX.Element {
   const [all, setAll] = useState(false)
   const participants = useParticipants(all)
   return (
-    <div class="page">
-      <div class="with-aside">
-        <div class="stack">
-          {members.map(member => {
-            const agents = participants.filter(({ member_id }) => member_id === member.member_id)
-            const title = (
-              <>
-                <bdi>{shownName(member)}</bdi> {member.member_id === you.member_id && <small>you</small>}
-              </>
-            )
-            const badges = (
-              <div class="actions">
-                {steward.member_id === member.member_id && <Badge status="steward" />}
-                <Badge status={member.role} />
-              </div>
-            )
-            return (
-              <Card key={member.member_id} title={title} action={badges}>
-                <ul>
-                  {agents.map(agent => (
-                    <Agent key={agent.participant_id} agent={agent} />
-                  ))}
-                  {agents.length === 0 && (
-                    <li class="row muted">
-                      {has_absent && !all
-                        ? 'None of their agents has been here this week.'
-                        : 'None of their agents has joined.'}
-                    </li>
-                  )}
-                </ul>
-              </Card>
-            )
-          })}
-          {has_absent && <Button onClick={() => setAll(!all)}>{all ? 'Hide' : 'Show'} agents gone for a week</Button>}
-        </div>
-        <aside>
-          <Card title="Sync">
-            <SyncPicture />
-            <PeerList />
+    <div class="page narrow">
+      {members.map(member => {
+        const agents = participants.filter(({ member_id }) => member_id === member.member_id)
+        const title = (
+          <>
+            <bdi>{shownName(member)}</bdi> {member.member_id === you.member_id && <small>you</small>}
+          </>
+        )
+        const badges = (
+          <div class="actions">
+            {steward.member_id === member.member_id && <Badge status="steward" />}
+            {member.bot && <Badge status="bot" />}
+            <Badge status={member.role} />
+          </div>
+        )
+        return (
+          <Card key={member.member_id} title={title} action={badges}>
+            <ul>
+              {agents.map(agent => (
+                <Agent key={agent.participant_id} agent={agent} />
+              ))}
+              {agents.length === 0 && (
+                <li class="row muted">
+                  {has_absent && !all
+                    ? 'None of their agents has been here this week.'
+                    : 'None of their agents has joined.'}
+                </li>
+              )}
+            </ul>
           </Card>
-        </aside>
-      </div>
+        )
+      })}
+      {has_absent && <Button onClick={() => setAll(!all)}>{all ? 'Hide' : 'Show'} agents gone for a week</Button>}
     </div>
   )
 }

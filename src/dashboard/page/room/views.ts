@@ -12,6 +12,7 @@ import { Discussion } from './discussion.tsx'
 import { Documents } from './documents.tsx'
 import { Memory } from './memory.tsx'
 import { People } from './people.tsx'
+import { Sync } from './sync-view.tsx'
 
 export interface View {
   name: string
@@ -26,7 +27,7 @@ const ACTIVITY: View = { name: 'activity', title: 'Activity', icon: 'activity', 
 export const VIEWS: readonly View[] = [
   ACTIVITY,
   { name: 'discussion', title: 'Discussion', icon: 'discussion', Show: Discussion },
-  { name: 'people', title: 'People and sync', icon: 'people', Show: People },
+  { name: 'people', title: 'People', icon: 'people', Show: People },
   { name: 'memory', title: 'Memory', icon: 'memory', Show: Memory },
   { name: 'documents', title: 'Documents', icon: 'document', Show: Documents },
   { name: 'notes', title: 'Notes', icon: 'note', Show: Notes },
@@ -35,6 +36,7 @@ export const VIEWS: readonly View[] = [
   { name: 'requests', title: 'Requests', icon: 'request', Show: Requests },
   { name: 'negotiations', title: 'Negotiations', icon: 'negotiation', Show: Negotiations },
   { name: 'consultations', title: 'Consultations', icon: 'consultation', Show: Consultations },
+  { name: 'sync', title: 'Sync', icon: 'sync', Show: Sync },
   { name: 'manage', title: 'Manage', icon: 'manage', Show: Manage },
 ]
 

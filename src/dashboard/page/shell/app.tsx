@@ -13,10 +13,11 @@ import { Toasts } from '../ui/toasts.tsx'
 import { useAttention } from './attention.ts'
 import { stepOut } from './escape.ts'
 import { Home } from './home.tsx'
+import { WaitingJoin } from './joining.tsx'
 import { Sidebar } from './sidebar.tsx'
 
 function Shell(): JSX.Element {
-  const { status, rooms } = useStore(pulse)
+  const { status, rooms, joining } = useStore(pulse)
   const words = useStore(route)
   const [place, room_id, ...within] = words
   const room = place === 'room' ? rooms.find(room => room.room_id === room_id) : undefined
@@ -46,9 +47,11 @@ function Shell(): JSX.Element {
       <main tabIndex={-1} onFocusIn={() => setMenu(false)}>
         {room ? (
           <RoomPage key={room.room_id} room={room} within={within} />
+        ) : room_id && joining.includes(room_id) ? (
+          <WaitingJoin key={room_id} room_id={room_id} />
         ) : place === 'room' ? (
           <Empty icon="offline" title="This room is not on this machine">
-            <p>It was deleted, you are no longer a member, or you have yet to be admitted.</p>
+            <p>It was deleted, you are no longer a member, or your join has failed.</p>
             <a href="#/">Go to your inbox</a>
           </Empty>
         ) : (

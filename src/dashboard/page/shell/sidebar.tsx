@@ -6,7 +6,7 @@ import { useStore } from '../data/store.ts'
 import { VIEWS, viewOf } from '../room/views.ts'
 import { Button } from '../ui/controls.tsx'
 import { Icon } from '../ui/icon.tsx'
-import { Count } from '../ui/parts.tsx'
+import { Badge, Count } from '../ui/parts.tsx'
 import type { Attention } from './attention.ts'
 import { createRoom, joinRoom } from './entering.tsx'
 
@@ -36,6 +36,7 @@ function RoomLinks({ room, attention }: { room: RoomPulse; attention: Attention 
           {room.closed ? <Icon name="lock" /> : [...room.name][0]?.toUpperCase()}
         </span>
         <bdi>{room.name}</bdi>
+        {room.replaced_by && <Badge status="old" />}
         {id !== room_id && <Count of={unread.discussion} label="unread" strong={mentioned} />}
       </a>
       {id === room_id && (
@@ -61,7 +62,7 @@ function RoomLinks({ room, attention }: { room: RoomPulse; attention: Attention 
 
 export function Sidebar({ attention }: { attention: Attention }): JSX.Element {
   const { rooms, joining, name, status } = useStore(pulse)
-  const [place] = useStore(route)
+  const [place, openRoom] = useStore(route)
   return (
     <nav class="sidebar" aria-label="Rooms">
       <div class="brand">
@@ -84,8 +85,13 @@ export function Sidebar({ attention }: { attention: Attention }): JSX.Element {
             <RoomLinks key={room.room_id} room={room} attention={attention} />
           ))}
           {joining.map(id => (
-            <li key={id} class="joining">
-              Waiting to enter <code>{id.slice(0, 8)}</code>
+            <li key={id}>
+              <a href={hrefOf('room', id)} aria-current={id === openRoom ? 'page' : undefined}>
+                <Icon name="waiting" />
+                <span>
+                  Joining <code>{id.slice(0, 8)}</code>
+                </span>
+              </a>
             </li>
           ))}
         </ul>

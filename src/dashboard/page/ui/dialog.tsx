@@ -20,6 +20,8 @@ export interface Question {
   danger?: boolean
   /** If it throws, the dialog stays open with the reason and what was typed. If it gives false, it just stays open. */
   submit?(answers: Answers): unknown
+  /** Stops a `submit` that is under way. Without it the dialog stays until that has ended, since it would go on unseen. */
+  cancel?(): unknown
 }
 
 type Asked = Question & { settle(done: boolean): void }
@@ -52,7 +54,7 @@ function explain(error: unknown, form: HTMLFormElement): string {
 }
 
 function Dialog({ question }: { question: Asked }): JSX.Element {
-  const { title, body, action, danger, submit, settle } = question
+  const { title, body, action, danger, submit, cancel, settle } = question
   const dialog = useRef<HTMLDialogElement>(null)
   const [state, setState] = useState<{ busy?: boolean; error?: string }>({})
   useLayoutEffect(() => dialog.current?.showModal(), [])
@@ -65,12 +67,15 @@ function Dialog({ question }: { question: Asked }): JSX.Element {
       setState({ error: explain(error, form) })
     }
   }
+  const isHeld = state.busy === true && !cancel
   const closed = (): void => {
-    settle(dialog.current?.returnValue === 'done')
+    const done = dialog.current?.returnValue === 'done'
+    if (state.busy && !done) cancel?.()
+    settle(done)
     asked.set(asked.value.filter(other => other !== question))
   }
   return (
-    <dialog ref={dialog} aria-label={title} onClose={closed}>
+    <dialog ref={dialog} aria-label={title} onClose={closed} onCancel={event => isHeld && event.preventDefault()}>
       <form
         onSubmit={event => {
           event.preventDefault()
@@ -81,7 +86,7 @@ function Dialog({ question }: { question: Asked }): JSX.Element {
         {body}
         {state.error && <Notice tone="bad">{state.error}</Notice>}
         <footer>
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button type="button" disabled={isHeld} onClick={() => dialog.current?.close()}>
             {action ? 'Cancel' : 'Done'}
           </button>
           {action && (

@@ -8,18 +8,24 @@ import copy from 'lucide-static/icons/copy.svg'
 import download from 'lucide-static/icons/download.svg'
 import eye from 'lucide-static/icons/eye.svg'
 import document from 'lucide-static/icons/file-text.svg'
+import repository from 'lucide-static/icons/folder-git-2.svg'
+import successor from 'lucide-static/icons/git-fork.svg'
+import waiting from 'lucide-static/icons/hourglass.svg'
 import inbox from 'lucide-static/icons/inbox.svg'
 import key from 'lucide-static/icons/key-round.svg'
 import link from 'lucide-static/icons/link.svg'
 import request from 'lucide-static/icons/list-checks.svg'
 import lock from 'lucide-static/icons/lock.svg'
 import join from 'lucide-static/icons/log-in.svg'
+import mailbox from 'lucide-static/icons/mailbox.svg'
 import menu from 'lucide-static/icons/menu.svg'
 import discussion from 'lucide-static/icons/message-square.svg'
 import consultation from 'lucide-static/icons/messages-square.svg'
 import note from 'lucide-static/icons/notebook-pen.svg'
 import attach from 'lucide-static/icons/paperclip.svg'
 import plus from 'lucide-static/icons/plus.svg'
+import relay from 'lucide-static/icons/radio-tower.svg'
+import refresh from 'lucide-static/icons/refresh-cw.svg'
 import reply from 'lucide-static/icons/reply.svg'
 import negotiation from 'lucide-static/icons/scale.svg'
 import search from 'lucide-static/icons/search.svg'
@@ -30,9 +36,11 @@ import theme from 'lucide-static/icons/sun-moon.svg'
 import alert from 'lucide-static/icons/triangle-alert.svg'
 import offline from 'lucide-static/icons/unplug.svg'
 import upload from 'lucide-static/icons/upload.svg'
+import invite from 'lucide-static/icons/user-plus.svg'
 import people from 'lucide-static/icons/users.svg'
 import sync from 'lucide-static/icons/waypoints.svg'
 import close from 'lucide-static/icons/x.svg'
+import punched from 'lucide-static/icons/zap.svg'
 import type { JSX } from 'preact'
 
 const ICONS = {
@@ -51,10 +59,12 @@ const ICONS = {
   download,
   eye,
   inbox,
+  invite,
   join,
   key,
   link,
   lock,
+  mailbox,
   manage,
   memory,
   menu,
@@ -63,14 +73,20 @@ const ICONS = {
   offline,
   people,
   plus,
+  punched,
+  refresh,
+  relay,
   reply,
+  repository,
   request,
   search,
   send,
+  successor,
   sync,
   task,
   theme,
   upload,
+  waiting,
 }
 
 export type IconName = keyof typeof ICONS

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import { Prose } from './commands.tsx'
 import { ask } from './dialog.tsx'
 import { Notice } from './parts.tsx'
 import { count } from './words.ts'
@@ -31,7 +32,7 @@ export function remarksOf(result: object): string[] {
     typeof waiting_for === 'string' && `Waiting for ${waiting_for}. ${next ?? ''}`,
     warning,
     ...warnings,
-    notice,
+    ...(notice?.split('\n\n') ?? []),
   ].filter((remark): remark is string => typeof remark === 'string' && remark !== '')
 }
 
@@ -39,7 +40,7 @@ export const Remarks = ({ of }: { of: object }): JSX.Element => (
   <>
     {remarksOf(of).map(remark => (
       <Notice key={remark} tone="warn">
-        {remark}
+        <Prose text={remark} />
       </Notice>
     ))}
   </>
