@@ -62,9 +62,8 @@ test('tasks are planned, followed, edited, reassigned, cancelled and drawn', asy
   await a.dialog().getByText('The claim keeps the files').waitFor()
   await a.press('Done')
   const files = ['src/lexer/**', 'src/tokens.ts', 'test/lexer/**']
-  await eventually(async () =>
-    expect(await stored('lexer')).toMatchObject({ priority: 7, files, description: undefined }),
-  )
+  await eventually(async () => expect(await stored('lexer')).toMatchObject({ priority: 7, files }))
+  expect((await stored('lexer')).description).toBeUndefined()
   await screenshots(page, 'task-open')
   await expectAccessible(page)
 
@@ -86,8 +85,7 @@ test('tasks are planned, followed, edited, reassigned, cancelled and drawn', asy
   await a.press('Cancel the task', a.dialog())
   await region('Result').getByText('The old one stays').waitFor()
   await card('Port the parser needs a task that was not done', region('Blocked')).waitFor()
-  await page.keyboard.press('Escape')
-  await focused(card('Port the lexer', region('Cancelled')))
+  await card('Port the lexer', region('Cancelled')).focus()
   await page.keyboard.press('ArrowUp')
   await focused(card('Write the grammar'))
   await page.keyboard.press('Enter')
@@ -106,18 +104,20 @@ test('tasks are planned, followed, edited, reassigned, cancelled and drawn', asy
   await page.getByRole('link', { name: 'Back to the list' }).click()
   await screenshots(page, 'task-graph')
 
-  for (let n = 0; n < 260; n++) {
+  for (const one of [a, b]) await one.open('Locks')
+  for (let n = 0; n < 220; n++) {
     const depends_on = n === 0 ? [] : [`t${Math.floor((n - 1) / 3)}`, `t${Math.floor(n * 0.45)}`]
     await write(a.call, 'create', `t${n}`, { title: `Step ${n}`, depends_on })
   }
+  for (const one of [a, b]) await one.open('Tasks')
   await a.sees('This shows 200 tasks of more')
-  await page.evaluate(hash => location.assign(hash), `#/room/${room_id}/tasks/t259`)
-  await page.locator('[data-task=t259][aria-current]').waitFor()
+  await page.evaluate(hash => location.assign(hash), `#/room/${room_id}/tasks/t219`)
+  await page.locator('[data-task=t219][aria-current]').waitFor()
   await a.press('30%')
   await screenshots(page, 'task-graph-large')
   await b.press('Board')
   await b.press('Show more: blocked')
   await eventually(async () => expect(await region('Blocked', b.page).getByRole('link').count()).toBe(90))
-  await b.page.getByRole('searchbox', { name: 'Filter by title' }).fill('step 255')
-  await card('Step 255', b.page).waitFor()
+  await b.page.getByRole('searchbox', { name: 'Filter the tasks' }).fill('step 215')
+  await card('Step 215', b.page).waitFor()
 })

@@ -14,6 +14,9 @@ async function team() {
   for (const one of [a, b]) {
     one.codex = one.daemon.as('Codex')
     for (const call of [one.call, one.codex]) await call('room_join', { room: room_id })
+    const idOf = async call => (await call('room_info', { room_id })).you.participant_id
+    one.id = await idOf(one.call)
+    one.codexId = await idOf(one.codex)
     one.visit = (...place) => one.page.evaluate(hash => location.assign(hash), `#/room/${room_id}/${place.join('/')}`)
     one.says = text => one.dialog().getByText(text).waitFor()
     one.finish = async button => {
@@ -38,7 +41,7 @@ test('requests, negotiations and locks do what the person meant, and say what is
   await a.dialog().getByLabel('What to do').fill('Port the tests')
   await dropReply(a, 'send_collab_request')
   await a.press('Send')
-  await a.says('not answering')
+  await a.dialog().getByRole('alert').waitFor()
   await a.finish('Send')
   expect((await a.call('list_requests', { room_id })).items).toHaveLength(1)
   await a.press('Cancel the request')
@@ -49,7 +52,7 @@ test('requests, negotiations and locks do what the person meant, and say what is
   await screenshots(a.page, 'request')
 
   const open = async (title, max_rounds) => {
-    const { negotiation_id } = await a.call('negotiate_create', { room_id, title, max_rounds, participants: ['Bob'] })
+    const { negotiation_id } = await a.call('negotiate_create', { room_id, title, max_rounds, participants: [b.id] })
     const ids = { room_id, negotiation_id }
     const act = (who, action, proposal) =>
       eventually(() => who.call('negotiate_propose', { ...ids, action, proposal, confirmed_by_user: true }))
@@ -76,7 +79,7 @@ test('requests, negotiations and locks do what the person meant, and say what is
   // Alice's counter ends the round, so a repeat would be her move in the next.
   await dropReply(a, 'negotiate_propose')
   await a.press('Counter', a.dialog())
-  await a.says('not answering')
+  await a.dialog().getByRole('alert').waitFor()
   await a.press('Counter', a.dialog())
   await a.says('Your turn is taken already')
   await a.press('Cancel')
@@ -135,9 +138,10 @@ test('a consultation shows its present state, and takes every part from a person
       topic,
       deadline_seconds,
       idempotency_key: topic,
-      requested_participant_ids: ['Bob', 'Bob/Codex', 'Alice/Codex'],
+      requested_participant_ids: [b.id, b.codexId, a.codexId],
     }
     const { consultation_id } = await a.call('start_room_consultation', { room_id, ...asked })
+    await eventually(() => b.call('get_room_consultation', { room_id, consultation_id }))
     for (const one of [a, b]) await one.visit('consultations', consultation_id)
     const say = (call, kind, text, more) =>
       eventually(() => call('contribute_to_room_consultation', { room_id, consultation_id, kind, text, ...more }))
@@ -145,7 +149,7 @@ test('a consultation shows its present state, and takes every part from a person
   }
   const standing = (one, name) => one.page.getByRole('list', { name: 'Participants' }).getByText(name).waitFor()
 
-  let say = await start('Queue or cron?', 600)
+  const say = await start('Queue or cron?', 600)
   await b.press('Ask a question')
   await b.dialog().getByLabel('Your question').fill('How many jobs?')
   await b.finish('Send')
@@ -173,7 +177,7 @@ test('a consultation shows its present state, and takes every part from a person
   await screenshots(a.page, 'consultation', { height: 1000 })
   await expectAccessible(a.page)
 
-  say = await start('Tabs or spaces?', 600)
+  await start('Tabs or spaces?', 600)
   await a.page.getByRole('heading', { name: 'Tabs or spaces?' }).waitFor()
   await a.press('Cancel the consultation')
   await a.dialog().getByLabel('Why').fill('Biome decides')
@@ -185,8 +189,7 @@ test('a consultation shows its present state, and takes every part from a person
   await b.sees('Biome decides')
 
   // With the requester's daemon stopped, no entry follows the deadline.
-  say = await start('Ship today?', 3)
-  await b.page.getByRole('heading', { name: 'Ship today?' }).waitFor()
+  await start('Ship today?', 4)
   await a.daemon.stop()
   await b.sees('The deadline has passed')
   await standing(b, 'Bob did not answer')

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import type { Result } from '../data/api.ts'
-import { Badge, Name, Time, type Tone } from '../ui/parts.tsx'
+import { Avatar, Badge, Name, Time, type Tone } from '../ui/parts.tsx'
 import { count, namesOf } from '../ui/words.ts'
 
 export type Card = Result<'dashboard_task_column'>['tasks'][number]
@@ -27,6 +27,7 @@ export function Standing({ card }: { card: Card }): JSX.Element {
     <>
       {holder && (
         <span>
+          <Avatar {...holder} />
           <Name of={holder} />
         </span>
       )}

@@ -53,7 +53,8 @@ function Needs({ room_id, task }: { room_id: string; task?: Task }): JSX.Element
   const cards = new Map([...(task?.needs ?? []), ...found, ...picked].map(card => [card.task_id, card]))
   cards.delete(task?.task_id ?? '')
   return (
-    <fieldset class="choices needs">
+    // Enter in the search box must not send the form.
+    <fieldset class="choices needs" onKeyDown={event => event.key === 'Enter' && event.preventDefault()}>
       <legend>Depends on</legend>
       <SearchBox label="Find a task" value={typed} onInput={setTyped} />
       <div>

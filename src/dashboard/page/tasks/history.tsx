@@ -69,9 +69,12 @@ export function History({ task: { history, more_history, result } }: { task: Tas
       <ol class="steps">
         {history.map((step, place) => (
           <li key={place}>
-            <p>
-              <Who of={step} /> <bdi>{didText(step)}</bdi> <Time at={step.origin?.at ?? step.at} />
-            </p>
+            <header>
+              <p>
+                <Who of={step} /> <bdi>{didText(step)}</bdi>
+              </p>
+              <Time at={step.origin?.at ?? step.at} />
+            </header>
             {!isResult(step) && <Report of={step} />}
           </li>
         ))}

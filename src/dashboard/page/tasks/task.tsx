@@ -35,7 +35,8 @@ function WhoHasIt({ task: { holder, assignee, pending, lock, status } }: { task:
     <>
       {holder && lock && (
         <p>
-          <Name of={holder} /> holds it.{' '}
+          <Name of={holder} /> holds it.
+          <br />
           <small>
             The claim {Date.parse(lock.expires_at) < Date.now() ? 'ran out' : 'ends, unless renewed,'}{' '}
             <Time at={lock.expires_at} />

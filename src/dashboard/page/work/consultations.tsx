@@ -31,7 +31,16 @@ const Grounds = ({ of }: { of: Pick<Step, 'recommendations' | 'evidence'> }): JS
   </>
 )
 
-const Artifact = ({ artifact }: { artifact: NonNullable<Consultation['final_artifact']> }): JSX.Element => (
+type Answer = NonNullable<Consultation['final_artifact']>
+
+/** An answer that gives no grounds has those of all positions. A dissenter's are shown with its dissent instead. */
+function groundsOf(artifact: Answer): Pick<Step, 'recommendations' | 'evidence'> {
+  const own = (field: 'recommendations' | 'evidence'): string[] =>
+    artifact[field].filter(point => !artifact.dissent.some(one => one[field]?.includes(point)))
+  return { recommendations: own('recommendations'), evidence: own('evidence') }
+}
+
+const Artifact = ({ artifact }: { artifact: Answer }): JSX.Element => (
   <Card
     title="The room's answer"
     action={artifact.provenance.scribe && <small>Summed up by {shownName(artifact.provenance.scribe)}</small>}
@@ -39,7 +48,7 @@ const Artifact = ({ artifact }: { artifact: NonNullable<Consultation['final_arti
     <div class="row">
       <div class="grow">
         {artifact.synthesised ? <Markdown text={artifact.synthesis} /> : <Exact text={artifact.synthesis} />}
-        <Grounds of={artifact} />
+        <Grounds of={groundsOf(artifact)} />
       </div>
     </div>
     {artifact.dissent.map(one => (

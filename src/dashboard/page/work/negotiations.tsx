@@ -148,9 +148,6 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
                 <Button onClick={() => setRound(first - 1)}>Earlier rounds</Button>
               )}
               {round !== undefined && <Button onClick={() => setRound(undefined)}>Latest rounds</Button>}
-              {mayAct && isMe(opener) && (
-                <Button onClick={() => cancel(room_id, negotiation_id)}>Cancel the negotiation</Button>
-              )}
             </header>
             {description && <Markdown text={description} />}
             <Decision
@@ -173,6 +170,12 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
               <p class="none">Nobody has proposed anything yet.</p>
             )}
             {!outcome && <Comparison negotiation={negotiation} />}
+            {mayAct && isMe(opener) && (
+              <div class="actions">
+                {' '}
+                <Button onClick={() => cancel(room_id, negotiation_id)}>Cancel the negotiation</Button>
+              </div>
+            )}
           </div>
         )
       }}

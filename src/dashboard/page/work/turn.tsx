@@ -31,7 +31,7 @@ function consequences(negotiation: Negotiation, me: string, move: Move, about?: 
   const whose =
     backed?.author.participant_id === me ? 'your own proposal' : backed && `the proposal by ${shownName(backed.author)}`
   return [
-    answered?.on_table === false && 'That proposal has left the table meanwhile.',
+    move !== 'counter' && answered?.on_table === false && 'That proposal has left the table meanwhile.',
     whose && !(move === 'accept' && backed === answered) && `This withdraws your backing from ${whose}.`,
     move === 'accept' && missing.length === 0 && 'Everyone else backs it, so this settles the negotiation for good.',
     dooms &&
@@ -87,12 +87,20 @@ function takeTurn(room: OpenRoom, opened: Negotiation, move: Move, about?: Propo
   async function submit(answers: Answers): Promise<void> {
     const proposal = proposes ? valueIn(answers, 'proposal') : undefined
     // If a first try arrived and only its reply was lost, a second would use up the next round.
-    const last = movesBy(await call('negotiate_status', which), me).at(-1)
+    const now = await call('negotiate_status', which)
+    const last = movesBy(now, me).at(-1)
     if (last?.at !== movesBy(opened, me).at(-1)?.at)
       throw new Error(
         `Your turn is taken already, with “${last?.action}”, so this was not sent. Close this to see where it stands.`,
       )
-    const words = { proposal, proposal_id: about?.proposal_id, rationale: answers.text('rationale') }
+    // A counter stands by itself, so it is still sent if what it answers has been replaced.
+    const stays =
+      move !== 'counter' || now.proposals.some(one => one.on_table && one.proposal_id === about?.proposal_id)
+    const words = {
+      proposal,
+      proposal_id: stays ? about?.proposal_id : undefined,
+      rationale: answers.text('rationale'),
+    }
     await call('negotiate_propose', { ...which, action: move, ...words, confirmed_by_user: true })
   }
   const body = (
