@@ -32,8 +32,8 @@ const DOUBTS = {
 function didText({ event, changed, title, priority, assignee }: Step): string {
   const changes = {
     title: `renamed it “${title}”`,
-    description: 'changed the description',
-    depends_on: 'changed what it depends on',
+    description: 'rewrote the description',
+    depends_on: 'changed its dependencies',
     files: 'changed its files',
     priority: `set the priority to ${priority}`,
     assignee: assignee ? `assigned it to ${shownName(assignee)}` : 'withdrew the assignment',

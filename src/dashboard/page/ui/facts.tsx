@@ -2,6 +2,9 @@ import type { JSX } from 'preact'
 import { Value } from './markdown.tsx'
 import { textOf } from './words.ts'
 
+/** Where a long name may break: between its words, as in max_retries or maxRetries. */
+const JOINTS = /(?<=[_./])|(?<=\p{Ll})(?=\p{Lu})/u
+
 /** An object's members as a list of terms. Any other value is shown as it is. */
 export function Facts({ of }: { of: unknown }): JSX.Element {
   if (typeof of !== 'object' || of === null || Array.isArray(of)) return <Value of={of} />
@@ -9,7 +12,7 @@ export function Facts({ of }: { of: unknown }): JSX.Element {
     <dl class="facts">
       {Object.entries(of).map(([name, value]) => (
         <div key={name}>
-          <dt>{name}</dt>
+          <dt>{name.split(JOINTS).map(word => [word, <wbr key={word} />])}</dt>
           <dd>{textOf(value)}</dd>
         </div>
       ))}
