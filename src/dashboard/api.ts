@@ -10,6 +10,7 @@ import { asRoomdError, type ErrorData, RoomdError } from '../base/errors.ts'
 import { markRounded } from '../base/json-numbers.ts'
 import { forPerson } from '../base/wording.ts'
 import { httpOf } from '../features/dashboard/addresses.ts'
+import { cloneOf } from '../features/dashboard/clone.ts'
 import { redeem } from '../features/dashboard/sign-in.ts'
 import { BadArguments } from '../host/faults.ts'
 import type { Host } from '../host/host.ts'
@@ -17,7 +18,7 @@ import type { Result } from '../host/operation.ts'
 import { noSuchTool, runOperation } from '../host/operations.ts'
 import { MAX_REQUEST_CHARS } from '../local/protocol.ts'
 import { browserToken, isSignedIn } from './browser-token.ts'
-import { DOWNLOADS, MAX_UPLOAD_BYTES, OFFERED, UPLOADS } from './contract.ts'
+import { DOWNLOADS, IN_CLONE, MAX_UPLOAD_BYTES, OFFERED, UPLOADS } from './contract.ts'
 
 const within = (maxSize: number): ReturnType<typeof bodyLimit> =>
   bodyLimit({
@@ -56,8 +57,10 @@ const uploadName = z
 /** The page's calls, as the person. The token travels in a header: a cookie would go to every port of this host. */
 export function dashboardApi(host: Host): Hono {
   const { token } = httpOf(host)
-  const run = ({ req }: Context, name: string, given: unknown): Promise<Result> =>
-    runOperation(host, { via: 'dashboard', signal: req.raw.signal }, name, given)
+  const run = ({ req }: Context, name: string, given: unknown): Promise<Result> => {
+    const cwd = IN_CLONE.includes(name) ? cloneOf(host, (given as { room_id?: unknown } | null)?.room_id) : undefined
+    return runOperation(host, { via: 'dashboard', cwd, signal: req.raw.signal }, name, given)
+  }
   const api = new Hono()
   api.onError((error, { json }) => json({ error: inPlainWords(asRoomdError(error)) }, 400))
   api.post('/sign-in', within(1024), async ({ req, json, env }) =>

@@ -16,12 +16,18 @@ export const OFFERED = [
   'dashboard_activity',
   'dashboard_attachment',
   'dashboard_cancel_join',
+  'dashboard_check_text',
+  'dashboard_clone',
   'dashboard_discussion',
   'dashboard_dismiss',
   'dashboard_health',
   'dashboard_mailbox',
+  'dashboard_memory',
+  'dashboard_mentions',
   'dashboard_remotes',
+  'dashboard_search',
   'dashboard_seen',
+  'dashboard_send',
   'dashboard_setup',
   'dashboard_task',
   'dashboard_task_column',
@@ -39,11 +45,12 @@ export const OFFERED = [
   'lock_list',
   'lock_release',
   'member_bot',
+  'memory_confirm',
   'memory_read',
-  'memory_search',
   'memory_write',
   'negotiate_propose',
   'negotiate_status',
+  'note_delete',
   'note_edit',
   'note_read',
   'respond_to_room_consultation',
@@ -56,15 +63,23 @@ export const OFFERED = [
   'send_collab_request',
   'send_collab_response',
   'send_collab_result',
-  'send_text',
   'sync',
   'task_write',
   'topic_list',
   'yjs_address',
 ] as const
 
+/** These compare findings with the person's clone of the room's repository. The page has no folder of its own. */
+export const IN_CLONE: readonly string[] = [
+  'dashboard_memory',
+  'dashboard_search',
+  'memory_confirm',
+  'memory_read',
+  'memory_write',
+]
+
 /** These are given the path of a file that the page uploads. */
-export const UPLOADS = ['attach', 'document_add'] as const
+export const UPLOADS = ['attach', 'dashboard_check_file', 'document_add'] as const
 export const MAX_UPLOAD_BYTES = 25 * 2 ** 20
 /** The file at the `path` in their result is sent to the page. */
 export const DOWNLOADS = ['document_read', 'read_attachment'] as const

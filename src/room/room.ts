@@ -275,6 +275,11 @@ export class Room {
     return position && logs.entryAt(position)
   }
 
+  /** A held entry's number in this replica's order of arrival, which is its place in any `Series`. */
+  async arrivalOf(ref: Ref): Promise<number | undefined> {
+    return (await new EntryReader(this.ledger.logs).find(ref))?.arrival
+  }
+
   /** The seat that a held entry of a device's log was written under. */
   async seatOf(ref: Ref): Promise<Seat | undefined> {
     const position = await this.ledger.logs.locate(ref)

@@ -12,13 +12,23 @@ import type { Source, Text } from './source.ts'
 export const KINDS = ['memory', 'message', 'document', 'note', 'task'] as const
 export type Kind = (typeof KINDS)[number]
 
+/** What a hit is a part of. */
+export interface Whole {
+  ref: string
+  text: string
+  by: string
+  title?: string
+  /** What the dashboard opens it by, if that is not its `ref`. */
+  place?: string[]
+}
+
 /** A scope whose hits the `search` tool can show. */
 export interface Shown extends Searched {
   kind: Kind
   /** Null for private memory. */
   roomId: string | null
   /** Undefined if it has gone since the index was asked. `text` is the whole, of which the best passage is shown. */
-  show(hit: Found<Shown>): { ref: string; text: string; by: string } | undefined
+  show(hit: Found<Shown>): Whole | undefined
 }
 
 export interface Opened<Within extends Shown = Shown> extends Corpus<Within> {
@@ -31,6 +41,16 @@ export interface Opened<Within extends Shown = Shown> extends Corpus<Within> {
 export type Open = (call: Call, query: string, named?: Room) => Promise<Opened>
 
 export const kindsOf = defineService(() => new Map<Kind, Open>())
+
+/** The kinds that are asked for, or with none all. */
+export async function openKinds(call: Call, query: string, kinds: readonly Kind[], named?: Room): Promise<Opened[]> {
+  const corpora: Opened[] = []
+  for (const kind of KINDS) {
+    const open = kinds.length === 0 || kinds.includes(kind) ? kindsOf(call.host).get(kind) : undefined
+    if (open) corpora.push(await open(call, query, named))
+  }
+  return corpora
+}
 
 export type RoomScope = Shown & { room: Room }
 
@@ -57,7 +77,7 @@ export async function openSource(call: Call, kind: Kind, source: Source, named?:
         const text = read(id)
         if (!text) return undefined
         const by = credit(nameOf(room, text.author ?? ''), text.origin)
-        return { ref: id, text: text.title === id ? text.body : wholeOf(text), by }
+        return { ref: id, text: text.title === id ? text.body : wholeOf(text), by, title: text.title }
       },
     }
   }

@@ -1,12 +1,11 @@
 import type { Collection } from './collection.ts'
+import { COMPLETION, SHORTEST_PREFIX } from './query.ts'
 import type { Postings, Segment } from './segment.ts'
 import { isIdentifier, OTHER_STEM, type Piece } from './terms.ts'
 
-const SHORTEST_PREFIX = 3
 const MOST_COMPLETIONS = 32
-/** What a word counts for that shares a stem with the query's in another language, and one that only begins with it. */
+/** What a word counts for that shares a stem with the query's in another language. */
 const RELATIVE = 0.6
-const COMPLETION = 0.4
 /** A long text with the whole of an identifier must beat a short one with its parts. */
 const IDENTIFIER = 2.5
 

@@ -27,23 +27,51 @@ export function queryWords(query: string): Piece[] {
   return tellingWords([query, ...joined].join(' ')).slice(0, MOST_WORDS)
 }
 
-/** Where the sentence begins that has most of the words, and where the first of them is. */
-export function bestPlace(text: string, words: readonly Piece[]): { sentence: number; match: number } {
+/** As in the index, a word of so many letters also finds those that begin with it, which count less. */
+export const SHORTEST_PREFIX = 3
+export const COMPLETION = 0.4
+
+/** For a token, the words of the query that it matches, and how well. */
+function matcherOf(words: readonly Piece[]): (token: string) => [Piece, number][] {
   const wanted = new Map<string, Piece>()
   for (const word of words)
     for (const stem of [word.term, ...word.others]) wanted.set(stem, word).set(stem + OTHER_STEM, word)
-  let best = { sentence: 0, match: 0, count: 0 }
+  const prefixes = words.filter(({ term }) => term.length >= SHORTEST_PREFIX)
+  return token =>
+    analyse(token).terms.flatMap((term): [Piece, number][] => {
+      const word = wanted.get(term)
+      return word ? [[word, 1]] : prefixes.filter(one => term.startsWith(one.term)).map(one => [one, COMPLETION])
+    })
+}
+
+/** The tokens of a text that match, as they are written there. */
+export function matchesIn(text: string, words: readonly Piece[]): string[] {
+  const match = matcherOf(words)
+  return [...new Set(text.match(TOKEN))].filter(token => match(token).length > 0)
+}
+
+/** Where the sentence begins that has most of the words, and where the first of them is. */
+export function bestPlace(text: string, words: readonly Piece[]): { sentence: number; match: number } {
+  const match = matcherOf(words)
+  let best = { sentence: 0, match: 0, score: 0 }
   for (const { 0: sentence, index: start } of text.matchAll(SENTENCE)) {
-    const found = new Set<Piece>()
+    const found = new Map<Piece, number>()
     let first: number | undefined
     for (const { 0: token, index } of sentence.matchAll(TOKEN)) {
-      for (const term of analyse(token).terms) if (wanted.has(term)) found.add(wanted.get(term) as Piece)
+      for (const [word, worth] of match(token)) found.set(word, Math.max(worth, found.get(word) ?? 0))
       if (found.size > 0) first ??= index
     }
-    if (found.size > best.count) best = { sentence: start, match: start + (first ?? 0), count: found.size }
-    if (best.count === words.length) break
+    const score = [...found.values()].reduce((sum, worth) => sum + worth, 0)
+    if (score > best.score) best = { sentence: start, match: start + (first ?? 0), score }
+    if (best.score === words.length) break
   }
   return best
+}
+
+/** The line that matches best, counting from 1, and the passage of it to show. */
+export function bestLine(text: string, words: readonly Piece[]): { line: number; text: string } {
+  const line = text.slice(0, bestPlace(text, words).match).split('\n').length
+  return { line, text: passageOf(text.split('\n', line).at(-1) ?? '', words) }
 }
 
 /** The stretch of a text that matches best, on one line. */

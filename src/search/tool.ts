@@ -8,7 +8,7 @@ import { defineTool } from '../host/operation.ts'
 import { badCursor, numericCursor, pageInput, take } from '../host/paging.ts'
 import { indent, localTime, moreHint, oneLine, paragraphs } from '../host/text.ts'
 import { type Found, find } from './find.ts'
-import { KINDS, kindsOf, type Opened, type Shown } from './kinds.ts'
+import { KINDS, openKinds, type Shown } from './kinds.ts'
 import { meaningOutput } from './meaning.ts'
 import { passageOf, queryWords } from './query.ts'
 import type { Piece } from './terms.ts'
@@ -86,11 +86,7 @@ const searchTool = defineTool({
     const offset = numericCursor(cursor) ?? 0
     if (offset > DEEPEST) throw badCursor()
     const named = room_id === undefined ? undefined : call.room(room_id)
-    const corpora: Opened[] = []
-    for (const kind of KINDS) {
-      const open = kinds.length === 0 || kinds.includes(kind) ? kindsOf(call.host).get(kind) : undefined
-      if (open) corpora.push(await open(call, query, named))
-    }
+    const corpora = await openKinds(call, query, kinds, named)
     const { hits: found, said } = await find(call, query, corpora, { count: offset + limit + 1 })
     const [words, rooms] = [queryWords(query), named ? [named] : call.rooms()]
     const withRoom = ({ scope }: Found<Shown>): boolean => rooms.length > 1 || !scope.room

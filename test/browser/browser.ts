@@ -70,7 +70,11 @@ export async function dashboard(browser, name, running) {
     url,
     origin,
     call,
-    open: view => page.getByRole('navigation').getByRole('link', { name: view }).click(),
+    open: view =>
+      page
+        .getByRole('navigation')
+        .getByRole('link', { name: new RegExp(`^${view}`) })
+        .click(),
     press: (name, within = page) => within.getByRole('button', { name, exact: true }).click(),
     dialog: () => page.getByRole('dialog').last(),
     sees: text => page.getByText(text).first().waitFor(),

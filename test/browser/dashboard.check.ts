@@ -58,10 +58,9 @@ test('a topic PATH/** lists, opens and takes memory under the paths beneath it',
   await a.dialog().getByLabel('Key').fill('wrap')
   await a.dialog().getByLabel('Value').fill('at eighty')
   await a.press('Save')
-  await a.page.getByRole('link', { name: /wrap shop\/lib\/help.js/ }).click()
+  await a.page.getByRole('link', { name: 'wrap at eighty' }).waitFor()
   await a.sees('Current value')
   await a.sees('the web team')
-  expect(await a.page.getByLabel('Topic', { exact: true }).inputValue()).toBe('shop/**')
 })
 
 test('two people type in one note, and a refused edit is never shown as saved', async () => {

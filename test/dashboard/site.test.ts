@@ -69,11 +69,12 @@ describe('the dashboard', () => {
     expect(read.map(({ text }) => text).reverse()).toEqual(messages.map(({ text }) => text))
     expect(read).toHaveLength(130)
     const { position } = read[2]
-    await person.call('dashboard_seen', { room_id, list: 'discussion', position })
+    const message_ids = read.slice(2, 5).map(({ message_id }) => message_id)
+    await person.call('dashboard_seen', { room_id, list: 'discussion', position, message_ids })
     expect(await person.call('dashboard_discussion', { room_id, after: position })).toMatchObject({
       seen: position,
       items: { length: 2 },
-      unread: 2,
     })
+    expect((await person.call('inbox', { limit: 1000 })).items).toHaveLength(127)
   })
 })

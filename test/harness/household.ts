@@ -7,8 +7,8 @@ import { daemonHere, eventually, machine, scratch } from '../support/processes.t
 export const AGENT = path.resolve('test/harness/agent.mjs')
 
 /** Calls as the person, without a process for each call. */
-export async function personOf({ home }) {
-  const client = await Client.connect(home, { via: 'cli' })
+export async function personOf({ home }, cwd = undefined) {
+  const client = await Client.connect(home, { via: 'cli', cwd })
   onTestFinished(() => client.close())
   return async (name, args = {}) => (await client.call(name, args)).result
 }

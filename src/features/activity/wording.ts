@@ -39,6 +39,7 @@ const DID: Record<string, string> = {
   negotiation_action: 'acted in a negotiation',
   negotiation_opened: 'opened the negotiation',
   negotiation_outcome: 'ended a negotiation',
+  note_delete: 'deleted the note',
   note_edit: 'edited the note',
   purge: 'purged entries',
   role_granted: 'gave a role to',

@@ -4,6 +4,7 @@ import { attachmentClaims, attachmentKind } from './attachments.ts'
 import { attach, readAttachment } from './operations.ts'
 
 export { type Attachment, attachmentKind, attachmentRows, checkAttachments } from './attachments.ts'
+export { readAttachable } from './operations.ts'
 
 export const attachments = defineFeature({
   kinds: [attachmentKind],

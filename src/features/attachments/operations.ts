@@ -6,10 +6,12 @@ import { NO_COPY } from '../../blobs/folder.ts'
 import { blobsOf } from '../../blobs/index.ts'
 import { showSize } from '../../blobs/sizes.ts'
 import { readSourceFile, sourcePath, UNTRUSTED } from '../../blobs/source-file.ts'
+import type { Call } from '../../host/call.ts'
 import { roomId } from '../../host/fields.ts'
 import { defineTool } from '../../host/operation.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import { fields, indent, localTime, oneLine, paragraphs, shownName } from '../../host/text.ts'
+import type { Room } from '../../room/room.ts'
 import {
   type Attachment,
   attachmentIdOf,
@@ -19,6 +21,17 @@ import {
   expiryOf,
 } from './attachments.ts'
 import { inlineOf, mayBeInline } from './inline.ts'
+
+/** Throws if the file may not be attached. It shares nothing. */
+export async function readAttachable(call: Call, room: Room, path: string): ReturnType<typeof readSourceFile> {
+  const file = await readSourceFile(call, path, {
+    what: 'attachment',
+    maxBytes: attachmentLimit(room),
+    remedy: "Shorten it, add it as a document, or ask the room's owner to raise the limit (to 25 MiB at most).",
+  })
+  await call.screen({ what: 'attachment', text: legacyHookDecode(file.bytes) })
+  return file
+}
 
 export const attach = defineTool({
   name: 'attach',
@@ -34,12 +47,7 @@ export const attach = defineTool({
   },
   async run(call, { room_id, path }) {
     const room = call.writableRoom(room_id)
-    const { name, bytes } = await readSourceFile(call, path, {
-      what: 'attachment',
-      maxBytes: attachmentLimit(room),
-      remedy: "Shorten it, add it as a document, or ask the room's owner to raise the limit (to 25 MiB at most).",
-    })
-    await call.screen({ what: 'attachment', text: legacyHookDecode(bytes) })
+    const { name, bytes } = await readAttachable(call, room, path)
     return blobsOf(call.host)
       .of(room)
       .add(bytes, async blob => {

@@ -3,13 +3,13 @@ import type { Call } from '../../host/call.ts'
 import { roomId } from '../../host/fields.ts'
 import { defineLocal } from '../../host/operation.ts'
 import { take } from '../../host/paging.ts'
-import { authorOutput, showAuthor } from '../../host/participants.ts'
+import { type authorOutput, showAuthor } from '../../host/participants.ts'
 import { feed } from '../../room/feed.ts'
 import type { Room } from '../../room/room.ts'
 import type { Series } from '../../state/series.ts'
 import { eventOutput, showEvent } from '../activity/index.ts'
 import { attachmentRows } from '../attachments/index.ts'
-import { discussion, messageOutput, messageRows, showMessage } from '../discussion/index.ts'
+import { messageRows } from '../discussion/index.ts'
 import { type List, seenIn } from './visits.ts'
 
 const PAGE = 60
@@ -36,7 +36,7 @@ function latest<Item, Shown>(
   return { ...take(call, shown(), PAGE), seen: seenIn(room, list) }
 }
 
-function excerptOf(room: Room, id: unknown): { author: z.infer<typeof authorOutput>; text: string } | undefined {
+export function excerptOf(room: Room, id: unknown): { author: z.infer<typeof authorOutput>; text: string } | undefined {
   const message = typeof id === 'string' ? messageRows.get(room.state, id) : undefined
   return message?.body && { author: showAuthor(room, message.author), text: message.body.text.slice(0, EXCERPT_CHARS) }
 }
@@ -52,31 +52,6 @@ export const activityHistory = defineLocal({
       list: 'activity',
       series: feed,
       show: (room, event) => ({ ...showEvent(room, event), excerpt: excerptOf(room, event.about.message_id)?.text }),
-    }),
-})
-
-const shownMessage = messageOutput.extend({
-  position,
-  to: z.array(authorOutput),
-  parent: z.object({ author: authorOutput, text: z.string() }).optional(),
-})
-
-export const discussionHistory = defineLocal({
-  name: 'dashboard_discussion',
-  description: "A room's messages, newest first, with how far the person has read.",
-  effect: 'read',
-  input,
-  output: z.object({ items: z.array(shownMessage), ...page }),
-  run: (call, request) =>
-    latest(call, request, {
-      list: 'discussion',
-      series: discussion,
-      show(room, id) {
-        const message = messageRows.get(room.state, id)
-        if (!message) return undefined
-        const to = message.body?.to.map(id => showAuthor(room, id)) ?? []
-        return { ...showMessage(room, message), to, parent: excerptOf(room, message.body?.reply_to) }
-      },
     }),
 })
 

@@ -1,8 +1,13 @@
 import { defineFeature } from '../../host/feature.ts'
 import { yjsAddress } from './addresses.ts'
+import { chooseClone } from './clone.ts'
+import { discussionHistory, unseenMentions } from './discussion.ts'
 import { syncHealth } from './health.ts'
-import { activityHistory, attachmentName, discussionHistory } from './history.ts'
+import { activityHistory, attachmentName } from './history.ts'
 import { cancelJoin, chooseMailbox, mailboxChoices, roomSetup } from './managing.ts'
+import { memoryList } from './memory.ts'
+import { roomSearch } from './search.ts'
+import { checkFile, checkText, sendOnce } from './sending.ts'
 import { dashboardUrl } from './sign-in.ts'
 import { dismiss, markSeen } from './visits.ts'
 
@@ -18,6 +23,13 @@ export const dashboard = defineFeature({
     activityHistory,
     attachmentName,
     discussionHistory,
+    unseenMentions,
+    checkFile,
+    checkText,
+    sendOnce,
+    memoryList,
+    chooseClone,
+    roomSearch,
     markSeen,
     dismiss,
   ],

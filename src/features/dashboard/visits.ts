@@ -40,21 +40,25 @@ export function unreadIn({ identity }: Host, room: Room): Record<List, number> {
 
 export const markSeen = defineLocal({
   name: 'dashboard_seen',
-  description: "Remember how far the person has read. Reading the discussion clears that room's mentions.",
+  description: 'Remember how far the person has read. The messages that they have seen leave their inbox.',
   effect: 'write',
-  input: z.object({ room_id: roomId, list: z.enum(LISTS), position: z.int().min(0) }),
+  input: z.object({
+    room_id: roomId,
+    list: z.enum(LISTS),
+    position: z.int().min(0),
+    message_ids: z.array(z.string().max(64)).max(1000).optional(),
+  }),
   output: z.object({}),
-  async run(call, { room_id, list, position }) {
+  async run(call, { room_id, list, position, message_ids = [] }) {
     const { host } = call
     const room = call.room(room_id)
     if (position > seenIn(room, list)) await visits(room).set(list, position)
-    if (list === 'discussion') {
-      const unseen = new Set<unknown>(Array.from(discussion.after(room.state, position), ([, id]) => id))
+    if (message_ids.length > 0) {
       await host.inbox.acknowledge(
         call.agent,
         host.inbox.last,
         ({ kind, room: id, data }) =>
-          kind === 'message' && id === room.id && !unseen.has((data as { message_id?: string }).message_id),
+          kind === 'message' && id === room.id && message_ids.includes((data as { message_id: string }).message_id),
       )
     }
     host.service(readMarks).emit()

@@ -16,6 +16,7 @@ export {
   readTimeKey,
   showMessage,
 } from './messages.ts'
+export { sendText } from './operations.ts'
 
 export const discussions = defineFeature({
   kinds: [messageKind],

@@ -31,13 +31,19 @@ async function enqueue(
   const { host, caller } = call
   const { name, original } = addition
   const set = documentSetOf(call, room)
-  const replaces = addition.replaces === undefined ? undefined : findDocument([set], addition.replaces).item.id
+  const replaced = addition.replaces === undefined ? undefined : findDocument([set], addition.replaces).item
+  const replaces = replaced?.id
   const isSame = (item: Document | Job): boolean => keyOf(item.original) === keyOf(original)
+  // The same bytes under another document would leave the one that is named current.
+  const settles = (item: Document | Job): boolean =>
+    !replaced ||
+    item.id === replaces ||
+    (isJob(item) ? item.replaces === replaces : !isJob(replaced) && replaced.superseded_by === item.id)
   const pending = set.jobs.filter(({ failure }) => !failure)
   const copies = set.documents.filter(isSame)
   const known =
-    copies.find(({ status }) => status === 'ready') ??
-    pending.find(isSame) ??
+    copies.find(copy => copy.status === 'ready' && settles(copy)) ??
+    pending.find(job => isSame(job) && settles(job)) ??
     // Naming what it replaces is the way back to an earlier version.
     copies.findLast(({ status }) => status === 'superseded' && replaces === undefined)
   if (known) return { item: known, duplicate: true }

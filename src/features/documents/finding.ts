@@ -54,13 +54,10 @@ export function quoteOf({ scope, id, part, exact }: Found<DocumentScope>): Quote
 
 function show(hit: Found<DocumentScope>): ReturnType<Shown['show']> {
   const quote = quoteOf(hit)
-  return (
-    quote && {
-      ref: quote.citation,
-      text: quote.text,
-      by: credit(shownName(quote.document.author), quote.document.origin),
-    }
-  )
+  if (!quote) return undefined
+  const { citation, text, document, first } = quote
+  const place = [document.id, `${first.part}.${first.start}`]
+  return { ref: citation, text, by: credit(shownName(document.author), document.origin), title: citation, place }
 }
 
 /** Those with the exact phrase come before all that lack it, and so take the best of the scores. */

@@ -3,7 +3,7 @@ import { memoryConfirm, memoryStale } from './stale.ts'
 import { noteAnchored, noteConfirmed } from './tables.ts'
 import { findingsUnasked } from './unasked.ts'
 
-export { ownStale, type Stale, staleFiles } from './stale.ts'
+export { ownStale, type Stale, staleAfter, staleFiles } from './stale.ts'
 export { hasAnchors } from './tables.ts'
 
 /** Memory as it bears on a checkout: what has gone stale, and what an agent is told without asking. */

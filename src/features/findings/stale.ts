@@ -18,8 +18,8 @@ import { type Finding, findingAt } from './judged.ts'
 import { anchoredBy, EVERYONE } from './tables.ts'
 
 const KEYS_A_TURN = 256
-/** A briefing looks at no more of its reader's findings in a room, so that it costs the same however many there are. */
-const MOST_FOR_BRIEFING = 512
+/** A briefing, or a page of a review, looks at no more findings in a room, so that it costs the same however many there are. */
+const MOST_AT_ONCE = 512
 
 export type Stale = Finding & { judged: Judged }
 
@@ -52,7 +52,26 @@ async function staleIn(
 export async function ownStale(call: Call, named?: Room, within?: string): Promise<Stale[]> {
   const inspection = inspectionOf(call)
   if (!inspection) return []
-  return staleIn(call, new View(call, within, named), inspection, { mine: true, most: MOST_FOR_BRIEFING })
+  return staleIn(call, new View(call, within, named), inspection, { mine: true, most: MOST_AT_ONCE })
+}
+
+/** The stale ones among a room's next few findings. `last` is where to go on, if more follow. */
+export async function staleAfter(
+  call: Call,
+  room: Room,
+  { after, most }: { after?: string; most: number },
+): Promise<{ stale: Stale[]; last?: string }> {
+  const checkout = checkoutFor(call, call.caller.cwd)
+  if (!checkout) return { stale: [] }
+  const [view, inspection] = [new View(call, undefined, room), new Inspection(call.host, checkout, HOUR)]
+  const subjects = [...firstOf(anchoredBy.of(EVERYONE).keys(room.state, { after }), MOST_AT_ONCE + 1)]
+  const stale: Stale[] = []
+  for (const [index, subject] of subjects.entries()) {
+    if (stale.length === most || index === MOST_AT_ONCE) return { stale, last: subjects[index - 1] }
+    const finding = await findingAt(call, view, { room, subject }, inspection)
+    if (isStale(finding?.judged)) stale.push({ ...finding, judged: finding.judged })
+  }
+  return { stale }
 }
 
 const noCheckout = (): RoomdError =>

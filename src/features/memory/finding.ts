@@ -92,6 +92,8 @@ export const scopesOf = (call: Call, view: View): MemoryScope[] =>
         ref: `${path}#${key}`,
         text: showValue(JSON.parse(head.value)),
         by: credit(nameOf(room, head.author), head.origin),
+        title: key,
+        place: [path, key],
       }
     },
   }))

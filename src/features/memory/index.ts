@@ -35,15 +35,27 @@ export {
 export { memoryRead } from './read.ts'
 export { countReaders, reads } from './receipts.ts'
 export { memoryOutcome } from './record-outcome.ts'
-export { canHide, destinationOf, headIn, hiddenByPrivate, holdingsOf, roomLabel, roomsMeant } from './routing.ts'
+export {
+  canHide,
+  destinationOf,
+  headIn,
+  hiddenByPrivate,
+  holdingsOf,
+  namedRoom,
+  roomLabel,
+  roomsMeant,
+} from './routing.ts'
 export { rivalRows } from './rows.ts'
 export { showRoomId } from './shown.ts'
+export { textOf } from './source.ts'
 export { standingOf } from './standing.ts'
 export { EXPIRED, expiryOf, isExpiredSummary, SUMMARY_TYPE } from './summary-expiry.ts'
+export { type Branch, branchesOf, conflictsIn, withdrawnIn } from './tree.ts'
 export {
   hasValue,
   historyOf,
   type MemoryBody,
+  type MemoryRow,
   memoryKind,
   memoryRows,
   refOfVersion,

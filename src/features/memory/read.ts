@@ -11,7 +11,7 @@ import { entityPath, memoryKey, subjectOf } from '../paths/index.ts'
 import { judge, showJudged } from './anchoring.ts'
 import { readHint } from './hints.ts'
 import { noteRead } from './receipts.ts'
-import { assertJoined, findRows } from './routing.ts'
+import { assertJoined, findRows, namedRoom } from './routing.ts'
 import { type ShownVersion, showRoomId, showVersion, versionOutput } from './shown.ts'
 import { hasValue, historyOf, type Version } from './versions.ts'
 
@@ -56,7 +56,7 @@ export const memoryRead = defineTool({
     examples: ['memory read shop/checkout retries --history'],
   },
   async run(call, { entity_path: path, key, room_id, history, limit, cursor }) {
-    const named = room_id === undefined ? undefined : call.room(room_id)
+    const named = namedRoom(call, room_id)
     if (!named) assertJoined(call, path)
     const holdings = findRows(call, { path, key }, named)
     const hint = named ? undefined : readHint(call, path, holdings)

@@ -19,6 +19,12 @@ export interface Holding {
 export const roomLabel = ({ id, charter }: Room): string =>
   `${JSON.stringify(oneLine(charter.name, 64))} (${shortId(id)})`
 
+/** The room that a call names. Only the dashboard names private memory, where a person must never be led to a room. */
+export function namedRoom(call: Call, room_id: string | undefined): Room | undefined {
+  if (room_id === 'private' && call.caller.via === 'dashboard') return call.enter(call.host.privateRoom)
+  return room_id === undefined ? undefined : call.room(room_id)
+}
+
 /** The open rooms that have the path. The tied one, if it is among them, stands alone. */
 function candidatesFor({ host, tie }: Call, path: string): Room[] {
   const open = roomsCovering(host, path).filter(({ charter }) => !isClosed(charter))
@@ -57,7 +63,7 @@ export function assertJoined(call: Call, path: string): void {
 }
 
 export function assertCovers({ charter }: Room, path: string): void {
-  if (coversPath(charter, path)) return
+  if (charter.private || coversPath(charter, path)) return
   const message = `No topic of this room covers "${path}". Use one of its topics, or a path beneath one that ends in /**.`
   throw new RoomdError('invalid_input', message, { topics: charter.topics })
 }
@@ -68,7 +74,7 @@ export function destinationOf(call: Call, path: string, named?: Room): Room {
   if (named) {
     if (isClosed(named.charter)) throw roomClosed()
     assertCovers(named, path)
-    if (isSharedWith(host, named, path)) return named
+    if (named.charter.private || isSharedWith(host, named, path)) return named
     throw new RoomdError(
       'invalid_state',
       words`You do not share "${path}" with this room. ${either('Call room_manage with action "accept_topic" first.', 'Share your writes under Manage first.')}`,
@@ -83,7 +89,7 @@ export function destinationOf(call: Call, path: string, named?: Room): Room {
 
 /** Where the caller's reads of a path look, in order: first where its writes can go. */
 export function sourcesOf(call: Call, path: string, named?: Room): Room[] {
-  if (named) return coversPath(named.charter, path) ? [named] : []
+  if (named) return named.charter.private || coversPath(named.charter, path) ? [named] : []
   const { host } = call
   const place = (room: Room): number =>
     room === host.privateRoom ? 1 : isSharedWith(host, room, path) ? 0 : isClosed(room.charter) ? 3 : 2

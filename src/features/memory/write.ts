@@ -15,7 +15,7 @@ import { assertNoDoubt, noteNamed } from './doubts.ts'
 import { laterRoomFor, shareLater } from './early.ts'
 import { writeHint } from './hints.ts'
 import { repeatedKey } from './repeats.ts'
-import { destinationOf } from './routing.ts'
+import { destinationOf, namedRoom } from './routing.ts'
 import { ANSWER_CHARS, MOST_ANSWERS } from './rows.ts'
 import { showRoomId } from './shown.ts'
 import { SUMMARY_TYPE } from './summary-expiry.ts'
@@ -121,7 +121,7 @@ export const memoryWrite = defineTool({
         'invalid_input',
         words`${either('The memory_type', 'The type')} "${type}" is reserved for roomd. Choose another.`,
       )
-    const room = destinationOf(call, path, room_id === undefined ? undefined : call.room(room_id))
+    const room = destinationOf(call, path, namedRoom(call, room_id))
     const sharing = !room.charter.private
     if (!sharing && call.host.identity.bot)
       throw new RoomdError(
@@ -129,7 +129,7 @@ export const memoryWrite = defineTool({
         `"${path}" is under no topic that this bot shares, and its private memory would go with its machine. Write under a topic of its room: ${call.tiedRoom?.charter.topics.join(', ')}.`,
       )
     if (sharing && room_id === undefined) assertNoDoubt(call, room, path)
-    const later = sharing ? undefined : laterRoomFor(call, path)
+    const later = sharing || room_id !== undefined ? undefined : laterRoomFor(call, path)
     const anchors = retract ? [] : await anchorsFor(call, room, { path, key }, files)
     const body =
       retract || value === undefined
@@ -146,7 +146,7 @@ export const memoryWrite = defineTool({
     if (room_id !== undefined) await noteNamed(call, room, path)
     if (later) await shareLater(call, later, write.address, version)
     const twin = await repeated
-    const whereItIs = sharing ? call.say(warning) : later ? SHARED_LATER : writeHint(call, path)
+    const whereItIs = sharing ? call.say(warning) : later ? SHARED_LATER : room_id ? undefined : writeHint(call, path)
     const hint = [whereItIs, twin && repeatHint(twin)].filter(Boolean).join(' ')
     const repeats = twin && { repeats: { entity_path: twin.path, key: twin.key } }
     return { version, room_id: showRoomId(room), ...repeats, ...(hint && { hint }) }

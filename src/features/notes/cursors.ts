@@ -10,7 +10,8 @@ import { MAX_NAME } from './edits.ts'
 
 const MAX_STATE_CHARS = 4096
 const MAX_CURSORS_A_PEER = 32
-const COLOURS = ['#d9480f', '#2b8a3e', '#1971c2', '#9c36b5', '#c2255c', '#0c8599', '#a16207', '#5f3dc4']
+/** Editors write the name on these in white, so each has a contrast of at least 4.5 with that. */
+const COLOURS = ['#c2410c', '#237032', '#1864ab', '#9c36b5', '#c2255c', '#0b7285', '#92590a', '#5f3dc4']
 
 /** One Yjs client's awareness: `state` is its JSON, and `null` when it has gone. */
 const cursorSchema = z.object({ client: z.int().min(0), clock: z.int().min(0), state: z.string().max(MAX_STATE_CHARS) })

@@ -38,6 +38,8 @@ const editBody = z.object({
   update: plainUpdate,
   /** It comes from an editor, and so is one of many small ones. */
   typed: z.boolean().optional(),
+  /** It empties the note in order to delete it. A released daemon passes over this, and shows an empty note. */
+  deletes: z.boolean().optional().catch(undefined),
   /** It was carried from another room, where this was the note's last edit. */
   origin: originSchema.optional(),
 })
@@ -71,10 +73,18 @@ export interface NoteRow {
   edits: number
   /** The standing edit that is last in order. */
   last: Rank & { author: string; at: number }
+  /** Every edit that no other cites deletes it. So one that the deleter had not seen keeps the note. */
+  deleted?: true
 }
 
 export const noteRows = new Table<NoteRow>('notes')
-/** The names of the notes, by `recencyOf`. */
+
+export function liveNote(state: State, name: string): NoteRow | undefined {
+  const row = noteRows.get(state, name)
+  return row?.deleted ? undefined : row
+}
+
+/** The names of the notes that are not deleted, by `recencyOf`. */
 const recent = new Table<string>('notes-recent')
 const recencyOf = ({ name, last }: NoteRow): string => ordinal(LAST_MOMENT - last.at) + name
 /** For each note, the standing edits that no standing edit cites, by `rankOf`. */
@@ -84,6 +94,8 @@ const standing = new Table<Edit>('note-edits', { binary: true })
 const voided = new Table<VoidEdit>('note-void', { local: true, binary: true })
 /** By the id of an edit that was carried here. */
 const origins = new Table<Origin>('note-origins')
+/** By the id of an edit that deletes its note. */
+const deletions = new Table<true>('note-deletions')
 const lastEvents = new Table<number>('note-events', { local: true })
 /** When the latest authority entry arrived, under the empty key. */
 const lastAct = new Table<number>('note-last-act', { kept: true })
@@ -148,16 +160,25 @@ export const editKind = defineKind({
     if (body.origin) origins.set(state, entry.id, body.origin)
     for (const parent of cited) heads.of(name).set(state, rankOf(parent), undefined)
     heads.of(name).set(state, rankOf(edit), refOf(entry))
+    if (body.deletes) deletions.set(state, entry.id, true)
+    const deleted =
+      body.deletes &&
+      heads
+        .of(name)
+        .rows(state)
+        .every(({ id }) => deletions.has(state, id))
     const before = noteRows.get(state, name)
     const own = { depth: edit.depth, seq: entry.seq, id: entry.id, author: author.id, at: entry.at }
     const row = {
       name,
       edits: (before?.edits ?? 0) + 1,
       last: before && byRank(before.last, own) > 0 ? before.last : own,
+      ...(deleted && { deleted }),
     }
     noteRows.set(state, name, row)
     if (before) recent.set(state, recencyOf(before), undefined)
-    recent.set(state, recencyOf(row), name)
+    if (!deleted) recent.set(state, recencyOf(row), name)
+    if (body.deletes) return recordEvent(state, filed, 'note_delete', { name })
     const last = lastEvents.get(state, author.id + name)
     if (body.typed && last !== undefined && Math.abs(entry.at - last) < TYPING_EVENT_EVERY) return
     lastEvents.set(state, author.id + name, entry.at)

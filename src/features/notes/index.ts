@@ -6,7 +6,7 @@ import { addKind } from '../../search/kinds.ts'
 import { actFilers, editKind, notesIn, originOf } from './edits.ts'
 import { keptKind, reconcileKept } from './kept.ts'
 import { noteOf } from './note.ts'
-import { noteEdit, noteRead } from './operations.ts'
+import { noteDelete, noteEdit, noteRead } from './operations.ts'
 import { noteSource } from './search.ts'
 
 export { carryNotes } from './carrying.ts'
@@ -23,7 +23,7 @@ export const notes = defineFeature({
   watchers: [onEntry(keptKind, reconcileKept)],
   filers: actFilers,
   start: host => addKind(host, 'note', noteSource),
-  operations: [noteRead, noteEdit],
+  operations: [noteRead, noteEdit, noteDelete],
   briefing: [
     {
       order: 75,

@@ -4,14 +4,15 @@ import { RoomdError } from '../../base/errors.ts'
 import { textWithin } from '../../base/json-size.ts'
 import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
-import { mayBeEmpty, roomId, text } from '../../host/fields.ts'
-import { defineTool } from '../../host/operation.ts'
+import { confirm, mayBeEmpty, roomId, text } from '../../host/fields.ts'
+import { unconfirmed } from '../../host/guards.ts'
+import { defineLocal, defineTool } from '../../host/operation.ts'
 import { originOutput, originText, showOrigin } from '../../host/origin.ts'
-import { badCursor, numericCursor, pageInput, pageOf, pageOutput, sample } from '../../host/paging.ts'
+import { badCursor, DEFAULT_LIMIT, numericCursor, pageInput, pageOf, pageOutput, sample } from '../../host/paging.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import { localTime, moreHint, oneLine, paragraphs, shownName, table } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
-import { type NoteRow, noteName, noteRows, notesIn, originOf } from './edits.ts'
+import { liveNote, type NoteRow, noteName, notesIn, originOf } from './edits.ts'
 import { noteOf } from './note.ts'
 import { changeBy, checkEdit, MAX_NOTE_BYTES, writeEdit } from './write.ts'
 
@@ -70,11 +71,12 @@ export const noteRead = defineTool({
   run(call, { room_id, name, ...request }) {
     const room = call.room(room_id)
     if (name === undefined) {
-      const all = notesIn(room.state).map(note => summaryOf(room, note))
+      const reach = (numericCursor(request.cursor) ?? 0) + (request.limit ?? DEFAULT_LIMIT) + 1
+      const all = notesIn(room.state, reach).map(note => summaryOf(room, note))
       const { items, ...page } = pageOf(call, all, request)
       return { notes: items, ...page }
     }
-    const row = noteRows.get(room.state, name)
+    const row = liveNote(room.state, name)
     if (!row) throw noSuchNote(room, name)
     return {
       ...summaryOf(room, row),
@@ -135,4 +137,29 @@ export const noteEdit = defineTool({
     return { name, created, bytes: Buffer.byteLength(noteOf(room.state, name).text) }
   },
   show: ({ name, created }) => `${created ? 'Started' : 'Edited'} the note "${oneLine(name)}".`,
+})
+
+export const noteDelete = defineLocal({
+  name: 'note_delete',
+  description: 'Delete a note for everyone. What someone types in it meanwhile is kept, as a note of that name.',
+  effect: 'destroy',
+  input: z.object({ room_id: roomId, name: noteName, confirm }),
+  output: z.object({ name: z.string() }),
+  cli: {
+    commands: ['note delete'],
+    summary: 'Delete a note',
+    args: ['name'],
+    examples: ['note delete plan --confirm'],
+  },
+  async run(call, { room_id, name, confirm }) {
+    const room = call.writableRoom(room_id)
+    await writeEdit(call, room, { name, deletes: true }, (note, isNew) => {
+      if (isNew) throw noSuchNote(room, name)
+      if (confirm) return changeBy(call, note, text => text.delete(0, text.length))
+      const impact = `This deletes the note "${oneLine(name)}" for everyone. Its text stays in the room's logs until it is purged.`
+      throw unconfirmed(impact, {})
+    })
+    return { name }
+  },
+  show: ({ name }) => `Deleted the note "${oneLine(name)}".`,
 })

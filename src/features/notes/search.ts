@@ -4,9 +4,9 @@ import { table } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import { find } from '../../search/find.ts'
 import { openSource } from '../../search/kinds.ts'
-import { bestPlace, passageOf, queryWords } from '../../search/query.ts'
+import { bestLine, queryWords } from '../../search/query.ts'
 import type { Source } from '../../search/source.ts'
-import { editKind, noteRows, originOf } from './edits.ts'
+import { editKind, liveNote, noteRows, originOf } from './edits.ts'
 import { keptCount, keptKind } from './kept.ts'
 import { noteOf } from './note.ts'
 
@@ -25,7 +25,7 @@ export const noteSource: Source = {
   idOf: ({ subject }) => subject,
   ids: (state, after) => noteRows.keys(state, { after }),
   read(room, name) {
-    const row = noteRows.get(room.state, name)
+    const row = liveNote(room.state, name)
     return (
       row && {
         stamp: `${row.edits} ${keptCount.count(room.state, name)}`,
@@ -49,11 +49,11 @@ export async function searchNotes(call: Call, query: string, named?: Room): Prom
   const corpus = await openSource(call, 'note', noteSource, named)
   const { hits } = await find(call, query, [corpus], { count: MOST_HITS, byMeaning: false })
   const words = queryWords(query)
-  const notes = hits.map(({ scope: { room }, id: name }) => {
-    const { text } = noteOf(room.state, name)
-    const line = text.slice(0, bestPlace(text, words).match).split('\n').length
-    return { room_id: room.id, name, line, text: passageOf(text.split('\n', line).at(-1) ?? '', words) }
-  })
+  const notes = hits.map(({ scope: { room }, id: name }) => ({
+    room_id: room.id,
+    name,
+    ...bestLine(noteOf(room.state, name).text, words),
+  }))
   return notes.length > 0 ? { notes } : {}
 }
 

@@ -7,7 +7,7 @@ import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import { assertUnlocked } from '../locks/index.ts'
 import { type Change, inSteps, insertedBy, placeable, readChange, TEXT, undeleted, writeChange } from './change.ts'
-import { type EditBody, editKind, headsOf, noteRows } from './edits.ts'
+import { type EditBody, editKind, headsOf, liveNote } from './edits.ts'
 import { type Note, noteOf } from './note.ts'
 
 export const MAX_NOTE_BYTES = 2 * KIB * KIB
@@ -73,17 +73,17 @@ export function editDrafts(state: State, name: string, change: Change, about: Om
 export async function writeEdit(
   call: Call,
   room: Room,
-  { name, typed }: { name: string; typed?: true },
+  { name, ...about }: { name: string; typed?: true; deletes?: true },
   make: (note: Note, isNew: boolean) => Change | undefined,
 ): Promise<{ created: boolean }> {
   const plan = (): { drafts: Draft[]; created: boolean } => {
     const note = noteOf(room.state, name)
-    const created = !noteRows.get(room.state, name)
+    const created = !liveNote(room.state, name)
     const change = make(note, created)
-    if (!change || (!created && isEmpty(change))) return { drafts: [], created }
+    if (!change || (!created && !about.deletes && isEmpty(change))) return { drafts: [], created }
     assertUnlocked(call, room, `note:${name}`)
     checkSize(note, change)
-    return { drafts: editDrafts(room.state, name, change, { typed }), created }
+    return { drafts: editDrafts(room.state, name, change, about), created }
   }
   return call.decide(room, plan, `note:${name}`)
 }

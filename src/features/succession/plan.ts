@@ -12,7 +12,7 @@ import type { Room } from '../../room/room.ts'
 import { currentDocuments } from '../documents/index.ts'
 import { shownUrl } from '../mailbox/index.ts'
 import { countShared } from '../memory/index.ts'
-import { noteRows } from '../notes/index.ts'
+import { notesIn } from '../notes/index.ts'
 import { topicBody, topicsOf } from '../paths/index.ts'
 import { allTasks, hasEnded, statusOf } from '../tasks/index.ts'
 import { namesOf, personOutput, showPerson, stayingMembers } from './offers.ts'
@@ -76,7 +76,7 @@ type Contents = z.infer<typeof contentsOutput>
 export const contentsOf = (host: Host, room: Room): Contents => ({
   topics: [...room.charter.topics],
   memories: countShared(host, room),
-  notes: countOf(noteRows.keys(room.state)),
+  notes: notesIn(room.state).length,
   documents: currentDocuments(host, room).length,
   tasks: countOf(allTasks(room), ({ id }) => !hasEnded(statusOf(room.state, id))),
 })

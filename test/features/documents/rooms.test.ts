@@ -204,6 +204,16 @@ describe('versions', () => {
     expect([await summary(a, 'terms.md'), await summary(a, 'signed.md')]).toMatchObject([undefined, { version: 3 }])
   })
 
+  test('a file that the room has as another document still supersedes the one that it replaces, once', async () => {
+    const { members, add, list } = await setUp(['a'])
+    const [a] = members
+    const { document_id: replaces } = await add(a, 'terms.md', 'Notice: thirty days.')
+    await add(a, 'signed.md', 'Notice: sixty days.')
+    for (const duplicate of [false, true])
+      expect(await add(a, 'signed.md', 'Notice: sixty days.', { replaces })).toMatchObject({ duplicate, version: 2 })
+    expect(await list(a)).toEqual(['signed.md 1 superseded', 'signed.md 2 ready', 'terms.md 1 superseded'])
+  })
+
   test('CONVERGENT: two who add a version while apart both keep theirs, until the next', async () => {
     const { world, room_id, members, add, search, list } = await setUp(['a', 'b'])
     const [a, b] = members

@@ -2,7 +2,7 @@ import { defaultKeymap } from '@codemirror/commands'
 import { markdownKeymap, markdownLanguage } from '@codemirror/lang-markdown'
 import { HighlightStyle, syntaxHighlighting } from '@codemirror/language'
 import { Compartment, EditorState, type Extension } from '@codemirror/state'
-import { EditorView, keymap, placeholder } from '@codemirror/view'
+import { EditorView, highlightActiveLine, keymap, placeholder } from '@codemirror/view'
 import { tags } from '@lezer/highlight'
 import { yCollab, yUndoManagerKeymap } from 'y-codemirror.next'
 import type { NoteSession } from './session.ts'
@@ -18,6 +18,8 @@ const highlighting = HighlightStyle.define([
 
 export interface Editor {
   setEditable(editable: boolean): void
+  /** Puts the cursor on a line, and that line in view. */
+  showLine(line: number): void
   destroy(): void
 }
 
@@ -35,6 +37,7 @@ export function openEditor(parent: HTMLElement, { text, provider }: NoteSession,
       EditorView.cspNonce.of(document.querySelector<HTMLElement>('[nonce]')?.nonce ?? ''),
       EditorView.contentAttributes.of({ 'aria-label': label }),
       EditorView.lineWrapping,
+      highlightActiveLine(),
       mode.of(editing(false)),
       keymap.of([...yUndoManagerKeymap, ...markdownKeymap, ...defaultKeymap]),
       placeholder('Write in Markdown.'),
@@ -45,6 +48,11 @@ export function openEditor(parent: HTMLElement, { text, provider }: NoteSession,
   })
   return {
     setEditable: editable => view.dispatch({ effects: mode.reconfigure(editing(editable)) }),
+    showLine(line) {
+      const { doc } = view.state
+      const { from } = doc.line(Math.max(1, Math.min(Math.floor(line), doc.lines)))
+      view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: 'center' }) })
+    },
     destroy: () => view.destroy(),
   }
 }

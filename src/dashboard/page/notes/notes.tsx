@@ -10,7 +10,7 @@ import { Choice, Empty, Loaded, Name, Split, Time } from '../ui/parts.tsx'
 import { shownName } from '../ui/words.ts'
 import { OpenNote } from './open-note.tsx'
 
-export function Notes({ within: [chosen] }: { within: string[] }): JSX.Element {
+export function Notes({ within: [chosen, line] }: { within: string[] }): JSX.Element {
   const { room_id, writable, href } = useRoom()
   const pager = usePager()
   const query = useQuery('note_read', { room_id, cursor: pager.cursor })
@@ -70,7 +70,7 @@ export function Notes({ within: [chosen] }: { within: string[] }): JSX.Element {
           </p>
         </Empty>
       ) : (
-        <OpenNote key={chosen} name={chosen} />
+        <OpenNote key={chosen} name={chosen} line={Number(line) || undefined} />
       )}
     </Split>
   )

@@ -2,17 +2,16 @@ import type { JSX } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
 import type { ShownLock } from '../../../features/locks/shown.ts'
 import { call } from '../data/api.ts'
-import { useLive } from '../data/query.ts'
+import { useEvery, useLive, useQuery } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
+import { go, route } from '../data/route.ts'
 import { useStore } from '../data/store.ts'
 import { Button, Tabs } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
-import { Markdown } from '../ui/markdown.tsx'
+import { perform } from '../ui/impact.tsx'
 import { Badge, Loaded, Name, Notice, type Tone } from '../ui/parts.tsx'
-import type { Editor } from './editor.ts'
+import { type Open, Preview, Source } from './panes.tsx'
 import { NoteSession, type NoteState } from './session.ts'
-
-type Open = typeof import('./editor.ts').openEditor
 
 const STATUS: Record<NoteState['status'], [string, Tone]> = {
   opening: ['Opening', 'plain'],
@@ -21,41 +20,6 @@ const STATUS: Record<NoteState['status'], [string, Tone]> = {
   saved: ['Saved', 'good'],
   offline: ['Offline', 'warn'],
   refused: ['Not saved', 'bad'],
-}
-
-function Source({
-  session,
-  open,
-  name,
-  editable,
-}: {
-  session: NoteSession
-  open: Open
-  name: string
-  editable: boolean
-}): JSX.Element {
-  const parent = useRef<HTMLDivElement>(null)
-  const editor = useRef<Editor | undefined>(undefined)
-  useEffect(() => {
-    editor.current = open(parent.current as HTMLElement, session, `The note ${name}`)
-    return () => editor.current?.destroy()
-  }, [session])
-  useEffect(() => editor.current?.setEditable(editable), [session, editable])
-  return <div class="editor" ref={parent} />
-}
-
-function Preview({ session: { text } }: { session: NoteSession }): JSX.Element {
-  const [shown, show] = useState(text.toString())
-  useEffect(() => {
-    const update = (): void => show(text.toString())
-    text.observe(update)
-    return () => text.unobserve(update)
-  }, [text])
-  return (
-    <div class="editor preview">
-      <Markdown text={shown} />
-    </div>
-  )
 }
 
 function useCompany({ provider: { awareness } }: NoteSession): string[] {
@@ -72,30 +36,54 @@ function useCompany({ provider: { awareness } }: NoteSession): string[] {
   return names
 }
 
-function Connected({
-  session,
-  open,
-  name,
-  reopen,
-}: {
-  session: NoteSession
-  open: Open
-  name: string
-  reopen(): void
-}): JSX.Element {
-  const { info, writable } = useRoom()
-  const { status, loaded, reason } = useStore(session.state)
-  const [mode, setMode] = useState<'Edit' | 'Read'>(writable ? 'Edit' : 'Read')
-  const company = useCompany(session)
-  useEffect(() => {
-    if (status === 'rebuilt') reopen()
-  }, [status])
-  const lock = (info.locks as ShownLock[]).find(
+/** Another's lock on the note. It may run out with no word from the daemon. */
+function useLock(name: string): ShownLock | undefined {
+  const { room_id, info } = useRoom()
+  const query = useQuery('lock_list', { room_id, limit: 1000 })
+  const lock = query.data?.locks.find(
     ({ resource, status, holder }) =>
       resource === `note:${name}` && status === 'held' && holder.participant_id !== info.you.participant_id,
   )
+  useEvery(lock !== undefined && 2000, query.refresh)
+  return lock
+}
+
+/** For a note without text, which may be one that has been deleted. */
+function IfMissing({ name }: { name: string }): JSX.Element | null {
+  const { room_id, writable } = useRoom()
+  const isMissing = useQuery('note_read', { room_id, name }).error?.code === 'not_found'
+  return isMissing ? (
+    <Notice tone="plain">
+      This note has been deleted, or was never started. {writable && 'Typing here starts it.'}
+    </Notice>
+  ) : null
+}
+
+interface NoteProps {
+  open: Open
+  name: string
+  line?: number
+  reopen(): void
+}
+
+function Connected({ session, open, name, line, reopen }: NoteProps & { session: NoteSession }): JSX.Element {
+  const { room_id, writable, href } = useRoom()
+  const { status, loaded, reason, final } = useStore(session.state)
+  const [reading, setReading] = useState(!writable && !line)
+  const company = useCompany(session)
+  const lock = useLock(name)
+  useEffect(() => {
+    if (status === 'rebuilt') reopen()
+  }, [status])
+  useEffect(() => {
+    if (line) setReading(false)
+  }, [useStore(route)])
   const [label, tone] =
     status === 'offline' && session.unsaved ? (['Offline, not saved', 'warn'] as const) : STATUS[status]
+  const source = writable ? 'Edit' : 'Source'
+  async function remove(): Promise<void> {
+    if (await perform('Delete the note', 'note_delete', { room_id, name })) go(href('notes'))
+  }
   return (
     <div class="note">
       <header class="heading">
@@ -104,12 +92,21 @@ function Connected({
         <span role="status">
           <Badge status={label} tone={tone} />
         </span>
-        {writable && <Tabs label="Mode" choices={['Edit', 'Read']} chosen={mode} onChoose={setMode} />}
+        <Tabs
+          label="Mode"
+          choices={[source, 'Read']}
+          chosen={reading ? 'Read' : source}
+          onChoose={mode => setReading(mode === 'Read')}
+        />
+        {writable && <Button kind="quiet" icon="trash" label="Delete this note" onClick={remove} />}
       </header>
       {status === 'refused' && (
         <Notice tone="bad">
-          <p>Your latest changes were not saved. {reason}</p>
+          <p>
+            Your latest changes were not saved. {reason} {!final && lock && 'They are saved when the lock ends.'}
+          </p>
           <div class="actions">
+            {!final && <Button onClick={() => session.retry()}>Save again</Button>}
             <Button icon="copy" onClick={() => navigator.clipboard.writeText(session.text.toString())}>
               Copy my text
             </Button>
@@ -122,21 +119,27 @@ function Connected({
           <Name of={lock.holder} /> has locked this note{lock.reason && `: ${lock.reason}`}
         </Notice>
       )}
-      {loaded &&
-        (mode === 'Edit' ? (
-          <Source session={session} open={open} name={name} editable={writable && !lock && status !== 'refused'} />
-        ) : (
-          <Preview session={session} />
-        ))}
+      {status === 'saved' && session.text.length === 0 && <IfMissing name={name} />}
+      {loaded && (
+        <Source
+          session={session}
+          open={open}
+          name={name}
+          line={line}
+          hidden={reading}
+          editable={writable && !lock && !final}
+        />
+      )}
+      {loaded && reading && <Preview session={session} />}
     </div>
   )
 }
 
-/** Edits that are refused after the person has moved on are handed back to them. */
-async function leave(session: NoteSession, name: string): Promise<void> {
-  const [text, told] = [session.text.toString(), session.state.value.status === 'refused']
+/** Edits that stay refused when the person moves on are handed back to them. */
+async function leave(session: NoteSession, name: string, discarded: boolean): Promise<void> {
+  const text = session.text.toString()
   const reason = await session.close()
-  if (!reason || told) return
+  if (!reason || discarded) return
   const body = (
     <>
       <p>{reason}</p>
@@ -146,17 +149,22 @@ async function leave(session: NoteSession, name: string): Promise<void> {
   await ask({ title: `Your changes to ${name} were not saved`, body })
 }
 
-function Session({ document, ...props }: { document: string; open: Open; name: string; reopen(): void }): JSX.Element {
+function Session({ document, reopen, ...props }: NoteProps & { document: string }): JSX.Element {
   const { you } = useRoom().info
   const [session] = useState(() => new NoteSession(document))
+  const discarded = useRef(false)
   useEffect(() => {
     session.provider.awareness.setLocalStateField('user', { name: you.name, color: '#0f766e', colorLight: '#0f766e33' })
-    return () => void leave(session, props.name)
+    return () => void leave(session, props.name, discarded.current)
   }, [session])
-  return <Connected session={session} {...props} />
+  const discard = (): void => {
+    discarded.current = true
+    reopen()
+  }
+  return <Connected session={session} {...props} reopen={discard} />
 }
 
-export function OpenNote({ name }: { name: string }): JSX.Element {
+export function OpenNote({ name, line }: { name: string; line?: number }): JSX.Element {
   const { room_id } = useRoom()
   const [attempt, setAttempt] = useState(0)
   const query = useLive<{ document: string; open: Open }>(`${name} ${attempt}`, room_id, async last => {
@@ -169,7 +177,7 @@ export function OpenNote({ name }: { name: string }): JSX.Element {
   })
   return (
     <Loaded query={query}>
-      {opened => <Session key={attempt} {...opened} name={name} reopen={() => setAttempt(attempt + 1)} />}
+      {opened => <Session key={attempt} {...opened} name={name} line={line} reopen={() => setAttempt(attempt + 1)} />}
     </Loaded>
   )
 }

@@ -1,18 +1,30 @@
 import * as decoding from 'lib0/decoding'
 import * as encoding from 'lib0/encoding'
-import { writeSyncStep1 } from 'y-protocols/sync'
+import { messageYjsSyncStep1, writeSyncStep1, writeSyncStep2 } from 'y-protocols/sync'
 import { messageAuth, messageSync, type WebsocketProvider } from 'y-websocket'
 import * as Y from 'yjs'
 import { providerFor } from '../data/pulse.ts'
 import { Store } from '../data/store.ts'
 
-const REBUILT = 4409
+/** After these close codes this document can never be saved. */
+const [GONE, REBUILT] = [4404, 4409]
+/** An edit that a lock refused is offered again this often. Any other waits for the person: half a secret would pass. */
+const RETRY_MS = 1000
 
 export interface NoteState {
   status: 'opening' | 'saving' | 'saved' | 'offline' | 'refused' | 'rebuilt'
   /** It has been read once. */
   loaded: boolean
   reason?: string
+  /** A refusal that no second try can lift. */
+  final?: boolean
+}
+
+/** The document keeps deleted text for Undo. A secret that was pasted and taken out again must not be sent with the rest. */
+function withoutDeleted(doc: Y.Doc): Y.Doc {
+  const copy = new Y.Doc()
+  Y.applyUpdate(copy, Y.encodeStateAsUpdate(doc))
+  return copy
 }
 
 /** One connection to one note, which knows whether all that was typed is on the daemon's disk. */
@@ -26,6 +38,8 @@ export class NoteSession {
   #asked?: number
   #saved = 0
   #reason?: string
+  #locked = false
+  #retry?: ReturnType<typeof setTimeout>
   readonly #warn = (event: BeforeUnloadEvent): void => {
     if (this.unsaved) event.preventDefault()
   }
@@ -35,7 +49,16 @@ export class NoteSession {
     this.provider = provider
     provider.messageHandlers[messageAuth] = (_encoder, decoder) => {
       decoding.readVarUint(decoder)
-      this.#reason = decoding.readVarString(decoder).replace(/^\w+: /, '')
+      const said = decoding.readVarString(decoder)
+      this.#reason = said.replace(/^\w+: /, '')
+      this.#locked = said.startsWith('path_locked')
+    }
+    const stock = provider.messageHandlers[messageSync]
+    provider.messageHandlers[messageSync] = (encoder, decoder, ...rest) => {
+      if (decoding.peekVarUint(decoder) !== messageYjsSyncStep1) return stock?.(encoder, decoder, ...rest)
+      decoding.readVarUint(decoder)
+      encoding.writeVarUint(encoder, messageSync)
+      writeSyncStep2(encoder, withoutDeleted(this.doc), decoding.readVarUint8Array(decoder))
     }
     this.doc.on('update', (_update, origin) => {
       if (origin === provider) return
@@ -44,6 +67,8 @@ export class NoteSession {
     })
     provider.on('sync', synced => {
       if (!synced) return
+      // Others have taken the cursor away with the last connection, and ignore it until it is renewed.
+      if (this.state.value.status !== 'saving') provider.awareness.setLocalState(provider.awareness.getLocalState())
       this.#saved = this.#asked ?? this.#saved
       this.#asked = undefined
       if (this.unsaved) this.#confirm()
@@ -53,13 +78,21 @@ export class NoteSession {
       this.#asked = undefined
       const refused = event !== null && event.code >= 4400
       const status = !refused ? 'offline' : event.code === REBUILT && !this.unsaved ? 'rebuilt' : 'refused'
-      this.state.set({ ...this.state.value, status, reason: this.#reason })
+      const final = event?.code === GONE || event?.code === REBUILT
+      this.state.set({ ...this.state.value, status, reason: this.#reason, final })
+      if (status === 'refused' && this.#locked) this.#retry = setTimeout(() => this.retry(), RETRY_MS)
     })
     addEventListener('beforeunload', this.#warn)
   }
 
   get unsaved(): boolean {
     return this.#made > this.#saved
+  }
+
+  /** Offers the text as it is now, after a refusal. */
+  retry(): void {
+    clearTimeout(this.#retry)
+    this.provider.connect()
   }
 
   /** Ends the connection once nothing waits to be saved. Gives the reason if something never will be. */
@@ -69,6 +102,7 @@ export class NoteSession {
       await new Promise<void>(resolve => {
         const stop = this.state.on(() => resolve(stop()))
       })
+    clearTimeout(this.#retry)
     removeEventListener('beforeunload', this.#warn)
     const lost = this.unsaved ? (this.#reason ?? 'The daemon refused it.') : undefined
     this.provider.destroy()

@@ -1,28 +1,23 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { upload } from '../data/api.ts'
 import { useEvery, useQuery, useSettled } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
+import { Marked } from '../search/marked.tsx'
 import { Button, chooseFiles, SearchBox } from '../ui/controls.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { usePager } from '../ui/pager.tsx'
 import { Badge, Card, Empty, Loaded, Name, Notice, Time } from '../ui/parts.tsx'
-import { toast } from '../ui/toasts.tsx'
 import { count, sizeOf } from '../ui/words.ts'
-import { DocumentReader } from './document-reader.tsx'
+import { addDocument, DocumentReader, removeDocument } from './document-reader.tsx'
 
 /** Extraction and fetching happen on this machine, and make no entry to hear of. */
 const CHECK_EVERY = 1500
 
-function Marked({ text, words }: { text: string; words: string }): JSX.Element {
-  const sought = words.match(/[\p{L}\p{N}]{2,}/gu)
-  const parts = sought ? text.split(new RegExp(`(${sought.join('|')})`, 'iu')) : [text]
-  return (
-    <p class="verbatim">
-      {parts.map((part, index) => (index % 2 ? <mark key={`${index}${part}`}>{part}</mark> : part))}
-    </p>
-  )
-}
+const Passage = ({ text, words }: { text: string; words: string }): JSX.Element => (
+  <p class="verbatim">
+    <Marked text={text} matches={words.match(/[\p{L}\p{N}]{2,}/gu) ?? []} />
+  </p>
+)
 
 function Hits({ words }: { words: string }): JSX.Element {
   const { room_id, href } = useRoom()
@@ -50,7 +45,7 @@ function Hits({ words }: { words: string }): JSX.Element {
                   <li key={hit.document_id + hit.read_cursor} class="row">
                     <div class="grow">
                       <a href={href('documents', hit.document_id, hit.read_cursor)}>{hit.citation}</a>
-                      <Marked text={hit.text} words={words} />
+                      <Passage text={hit.text} words={words} />
                     </div>
                   </li>
                 ))}
@@ -64,8 +59,8 @@ function Hits({ words }: { words: string }): JSX.Element {
                 {notes.map(({ name, line, text }) => (
                   <li key={name} class="row">
                     <div class="grow">
-                      <a href={href('notes', name)}>{`${name}, line ${line}`}</a>
-                      <Marked text={text} words={words} />
+                      <a href={href('notes', name, String(line))}>{`${name}, line ${line}`}</a>
+                      <Passage text={text} words={words} />
                     </div>
                   </li>
                 ))}
@@ -115,6 +110,14 @@ function DocumentSet({ sending }: { sending: readonly File[] }): JSX.Element {
                       </p>
                     </div>
                     <Badge status={one.status} />
+                    {!one.author && (
+                      <Button
+                        label={`Remove ${one.name}`}
+                        onClick={() => removeDocument(room_id, one.document_id).then(query.refresh)}
+                      >
+                        Remove
+                      </Button>
+                    )}
                   </li>
                 ))}
               </ul>
@@ -139,12 +142,7 @@ export function Documents({ within: [document_id, start] }: { within: string[] }
   async function add(files: File[]): Promise<void> {
     setSending(before => [...before, ...files])
     for (const file of files) {
-      try {
-        if ((await upload('document_add', file, { room_id })).duplicate)
-          toast({ title: `${file.name} is already here` })
-      } catch (error) {
-        toast({ title: `${file.name} was not added`, text: (error as Error).message, failed: true })
-      }
+      await addDocument(file, { room_id })
       setSending(before => before.filter(other => other !== file))
     }
   }

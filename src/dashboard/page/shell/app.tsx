@@ -3,7 +3,9 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { pulse } from '../data/pulse.ts'
 import { route } from '../data/route.ts'
 import { useStore } from '../data/store.ts'
+import { PrivateMemory } from '../memory/memory.tsx'
 import { RoomPage } from '../room/page.tsx'
+import { Search } from '../search/search.tsx'
 import { Skip } from '../ui/controls.tsx'
 import { Dialogs } from '../ui/dialog.tsx'
 import { arrive, focusContent } from '../ui/focus.ts'
@@ -54,6 +56,8 @@ function Shell(): JSX.Element {
             <p>It was deleted, you are no longer a member, or your join has failed.</p>
             <a href="#/">Go to your inbox</a>
           </Empty>
+        ) : place === 'memory' ? (
+          <PrivateMemory within={words.slice(1)} />
         ) : (
           <Home attention={attention} />
         )}
@@ -92,6 +96,7 @@ export function App(): JSX.Element {
   return (
     <>
       <Shell />
+      <Search />
       <Dialogs />
       <Toasts />
     </>

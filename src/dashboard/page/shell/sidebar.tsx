@@ -4,6 +4,7 @@ import { pulse } from '../data/pulse.ts'
 import { hrefOf, route } from '../data/route.ts'
 import { useStore } from '../data/store.ts'
 import { VIEWS, viewOf } from '../room/views.ts'
+import { SearchButton } from '../search/search.tsx'
 import { Button } from '../ui/controls.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Badge, Count } from '../ui/parts.tsx'
@@ -70,10 +71,15 @@ export function Sidebar({ attention }: { attention: Attention }): JSX.Element {
         roomd
       </div>
       <div class="places">
-        <a href="#/" aria-current={place === 'room' ? undefined : 'page'}>
+        <SearchButton />
+        <a href="#/" aria-current={place === 'room' || place === 'memory' ? undefined : 'page'}>
           <Icon name="inbox" />
           <span>Inbox</span>
           <Count of={attention.count} label="waiting" strong />
+        </a>
+        <a href="#/memory" aria-current={place === 'memory' ? 'page' : undefined}>
+          <Icon name="private" />
+          <span>Private memory</span>
         </a>
         <header>
           <h2>Rooms</h2>

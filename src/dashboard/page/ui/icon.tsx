@@ -1,12 +1,16 @@
 import activity from 'lucide-static/icons/activity.svg'
+import down from 'lucide-static/icons/arrow-down.svg'
 import back from 'lucide-static/icons/arrow-left.svg'
 import bell from 'lucide-static/icons/bell.svg'
 import bot from 'lucide-static/icons/bot.svg'
 import memory from 'lucide-static/icons/brain.svg'
 import check from 'lucide-static/icons/check.svg'
+import next from 'lucide-static/icons/chevron-right.svg'
 import copy from 'lucide-static/icons/copy.svg'
 import download from 'lucide-static/icons/download.svg'
 import eye from 'lucide-static/icons/eye.svg'
+import eyeOff from 'lucide-static/icons/eye-off.svg'
+import code from 'lucide-static/icons/file-code.svg'
 import document from 'lucide-static/icons/file-text.svg'
 import repository from 'lucide-static/icons/folder-git-2.svg'
 import successor from 'lucide-static/icons/git-fork.svg'
@@ -33,6 +37,7 @@ import send from 'lucide-static/icons/send-horizontal.svg'
 import manage from 'lucide-static/icons/settings.svg'
 import task from 'lucide-static/icons/square-kanban.svg'
 import theme from 'lucide-static/icons/sun-moon.svg'
+import trash from 'lucide-static/icons/trash-2.svg'
 import alert from 'lucide-static/icons/triangle-alert.svg'
 import offline from 'lucide-static/icons/unplug.svg'
 import upload from 'lucide-static/icons/upload.svg'
@@ -52,10 +57,12 @@ const ICONS = {
   bot,
   check,
   close,
+  code,
   consultation,
   copy,
   discussion,
   document,
+  down,
   download,
   eye,
   inbox,
@@ -69,10 +76,12 @@ const ICONS = {
   memory,
   menu,
   negotiation,
+  next,
   note,
   offline,
   people,
   plus,
+  private: eyeOff,
   punched,
   refresh,
   relay,
@@ -85,6 +94,7 @@ const ICONS = {
   sync,
   task,
   theme,
+  trash,
   upload,
   waiting,
 }
