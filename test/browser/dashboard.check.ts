@@ -186,3 +186,15 @@ test("the operator answers a resident's permission request, and the resident can
   await operator.press('Allow once')
   expect((await asked).text).toBe('allow_once')
 })
+
+test('a removal while the mailbox cannot be read says so, and can go on anyway', async () => {
+  const { a, mailbox, room_id } = await pair(browser, { via: 'mailbox' })
+  fs.rmSync(mailbox, { recursive: true })
+  await a.open('Manage')
+  await a.press('Remove right')
+  await a.sees('it could void writes that wait')
+  await a.press('Go on anyway', a.dialog())
+  await a.press('Remove the member', a.dialog())
+  await a.press('Done')
+  expect((await a.call('room_info', { room_id })).members).toHaveLength(1)
+})

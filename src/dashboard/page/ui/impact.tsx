@@ -72,7 +72,6 @@ export async function perform<Name extends Offered, Given extends Input<Name>>(
       body,
       action: 'Go on anyway',
       danger: true,
-      submit: async () => {},
     })
     return goesOn ? attempt({ force: true }) : undefined
   })
