@@ -1,9 +1,8 @@
-// Bundles the product into dist/. With --docs it also rewrites the reference pages, and with --types the declarations.
-import { execFileSync } from 'node:child_process'
+// Bundles the product into dist/. With --docs it also rewrites the reference pages.
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { fileURLToPath, pathToFileURL } from 'node:url'
+import { pathToFileURL } from 'node:url'
 import { build } from 'esbuild'
 import { buildPage } from './build-page.mjs'
 import { writeChanged } from './write.mjs'
@@ -54,8 +53,10 @@ for (const name of fs.readdirSync('dist')) if (name.endsWith('.js') && !built.ha
 for (const file of outputFiles) writeChanged(file.path, file.contents)
 fs.chmodSync('dist/cli.js', 0o755)
 
-const { manifest, docs } = (await import(pathToFileURL('dist/generate.js'))).generate()
+const { generate, declarations } = await import(pathToFileURL('dist/generate.js'))
+const { manifest, docs } = generate()
 writeChanged('dist/manifest.json', manifest)
+writeChanged('dist/index.d.ts', declarations(fs.readFileSync('src/library.ts', 'utf8')))
 if (process.argv.includes('--docs'))
   for (const [name, text] of Object.entries(docs)) fs.writeFileSync(`docs/${name}`, text)
 
@@ -82,17 +83,4 @@ const last = fs.existsSync('dist/build.json') ? JSON.parse(fs.readFileSync('dist
 if (digest !== last.digest) {
   fs.writeFileSync('dist/build.tmp', JSON.stringify({ version, digest, built: Math.max(Date.now(), last.built + 1) }))
   fs.renameSync('dist/build.tmp', 'dist/build.json')
-}
-
-if (process.argv.includes('--types')) {
-  const folderOf = name => path.dirname(fileURLToPath(import.meta.resolve(`${name}/package.json`)))
-  fs.rmSync('dist/types', { recursive: true, force: true })
-  // Not through npx, which looks in the global folder while `npm install -g` prepares a git dependency.
-  const flags = '--noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types'.split(' ')
-  const typescript = folderOf('typescript')
-  const { bin } = JSON.parse(fs.readFileSync(path.join(typescript, 'package.json'), 'utf8'))
-  execFileSync(process.execPath, [path.join(typescript, bin.tsc), ...flags], { stdio: 'inherit' })
-  // The declarations are written in zod's types. zod is bundled and so not installed, and its declarations go along.
-  const filter = file => fs.statSync(file).isDirectory() || /(\.d\.ts|package\.json|LICENSE)$/.test(file)
-  fs.cpSync(folderOf('zod'), 'dist/types/node_modules/zod', { recursive: true, filter })
 }

@@ -18,5 +18,9 @@ if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled)) {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^npm_config_(global|prefix|location|dry.run)$/i.test(name)),
   )
-  execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund', { stdio: ['ignore', 2, 2], env })
+  // The bundler's own program is an optional package, so it is needed even under `--omit=optional`.
+  execSync('npm ci --include=dev --include=optional --ignore-scripts --no-audit --no-fund', {
+    stdio: ['ignore', 2, 2],
+    env,
+  })
 }

@@ -43,14 +43,20 @@ function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSchema {
   return described as JsonSchema
 }
 
-function describe(operation: AnyOperation): Described {
-  const { name, surface, effect, long = effect === 'read', description, input, output, cli } = operation
+/** All that a caller gives and gets. */
+export function schemasOf({ name, input, output, cli }: AnyOperation): { asked: z.ZodObject; result: z.ZodObject } {
   const features: readonly Feature[] = DAEMON_FEATURES
   const added = name === 'room_info' ? Object.assign({}, ...features.map(({ roomInfo }) => roomInfo?.shape)) : {}
   const result = z.object({ ...envelope.shape, ...output.shape, ...added })
   // Its handler always gets a room, which the daemon fills in for a caller in a tied clone.
   const asked =
     input.shape.room_id && !cli?.explicitRoom ? input.extend({ room_id: input.shape.room_id.optional() }) : input
+  return { asked, result }
+}
+
+function describe(operation: AnyOperation): Described {
+  const { name, surface, effect, long = effect === 'read', description, cli } = operation
+  const { asked, result } = schemasOf(operation)
   return {
     name,
     surface,
