@@ -160,7 +160,7 @@ export class Exchange {
       const due = await this.review()
       if (!due || !(outcome || mayPush(due))) break
       const version = this.survey.versions.get(this.writer.ref)
-      outcome = await this.#push()
+      outcome = await this.#push(due)
       if (outcome !== 'lost') continue
       const losses = expected.push(version)
       if (expected.filter(earlier => earlier === version).length === MAX_STUCK)
@@ -187,11 +187,11 @@ export class Exchange {
     return swapped
   }
 
-  async #push(): Promise<Outcome> {
+  async #push(due: Due): Promise<Outcome> {
     const { listing, files } = this.parts
     if (listing().stage === 'joining' || !this.stock || this.#isUnheardOf()) return this.writer.knock()
     const [stock, gaps] = [this.stock, this.gaps()]
-    const outcome = await this.writer.push(stock, gaps, files)
+    const outcome = await this.writer.push(stock, gaps, files, due)
     await this.review()
     this.sent += Math.max(0, entriesIn(gaps) - entriesIn(this.gaps()))
     return outcome

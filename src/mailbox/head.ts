@@ -41,6 +41,8 @@ const indexSchema = z.object({
   at: z.number(),
   turn: z.number(),
   waited: z.boolean(),
+  /** It was pushed for an authority entry or a first seat, and so uses up nobody's turn. */
+  urgent: z.boolean().optional(),
   horizon: horizonSchema,
   /** The keys of other heads, for readers whom their writers did not know. */
   keys: z.array(key),

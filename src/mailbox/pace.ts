@@ -2,7 +2,7 @@ import { MINUTE, SECOND } from '../base/clock.ts'
 import { compareText, type DeviceId } from '../base/ids.ts'
 import type { Head } from './survey.ts'
 
-/** Each push by anyone in the room uses up this much time. Hosts ask for at most six pushes a minute. */
+/** Each ordinary push by anyone in the room uses up this much time. Hosts ask for at most six pushes a minute. */
 const PUSH_GAP = 12 * SECOND
 const LONGEST_DEBT = MINUTE
 /** Others may be using up every turn, as with `roomd sync` in a loop. */
@@ -19,6 +19,7 @@ interface Push {
   version: string
   turn: number
   waited: boolean
+  urgent?: boolean
   /** By this device's clock. */
   at: number
 }
@@ -37,14 +38,15 @@ export class Pace {
   observe(heads: readonly Head[], lookedAt: number, now: number): void {
     const known = new Map(this.#pushes.map(push => [push.version, push]))
     this.#pushes = heads
-      .map(({ version, index: { device, turn, waited, at } }) => {
+      .map(({ version, index: { device, turn, waited, urgent, at } }) => {
         // A writer's clock is believed only within what this device saw for itself.
         const seenAt = known.get(version)?.at ?? Math.max(this.#lookedAt, at)
-        return { device, version, turn, waited, at: Math.min(now, seenAt) }
+        return { device, version, turn, waited, urgent, at: Math.min(now, seenAt) }
       })
       .sort((a, b) => a.turn - b.turn || compareText(a.device, b.device))
-    for (const { device, at } of this.#pushes.filter(({ version }) => !known.has(version))) {
-      this.#freeAt = Math.max(this.#freeAt, at) + PUSH_GAP
+    for (const { device, urgent, at } of this.#pushes.filter(({ version }) => !known.has(version))) {
+      // Setting a room up takes several pushes in a row, after which its first write would wait most of a minute.
+      this.#freeAt = Math.max(this.#freeAt, at) + (urgent ? 0 : PUSH_GAP)
       if (device !== this.own) this.othersAt = at
     }
     this.#freeAt = Math.min(this.#freeAt, now + LONGEST_DEBT)

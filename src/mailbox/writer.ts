@@ -14,7 +14,7 @@ import { type Address, type Index, partsOf, sealHead } from './head.ts'
 import type { Holdings } from './holdings.ts'
 import { doorKeyOf, knockKeyOf, LOCK_REF, prefixOf, refNameOf } from './names.ts'
 import { Outgoing } from './outgoing.ts'
-import { type CitedFile, planFiles, type Stock, spentHeads } from './review.ts'
+import { type CitedFile, type Due, planFiles, type Stock, spentHeads } from './review.ts'
 import { contentOf, type Head, type Survey } from './survey.ts'
 
 /** `partly` leaves something for another push, and `lost` means that the ref had moved. */
@@ -87,6 +87,7 @@ export class Writer {
     stock: Stock,
     gaps: readonly Stretch[],
     files: { cited(): CitedFile[]; read(name: string): Uint8Array | undefined },
+    due: Due,
   ): Promise<Outcome> {
     const { room, identity, env } = this.parts
     const { own, audience, visitors } = stock
@@ -105,6 +106,7 @@ export class Writer {
       ...this.#index(outgoing),
       turn: 1 + Math.max(0, ...stock.heads.map(({ index }) => index.turn)),
       waited: this.parts.hasWaited(),
+      urgent: due === 'now',
       horizon: audience.horizon,
       keys: passed.map(({ key }) => key),
       damaged: [...stock.damaged],

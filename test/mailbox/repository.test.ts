@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
-import { MINUTE } from '../../src/base/clock.ts'
+import { MINUTE, SECOND } from '../../src/base/clock.ts'
 import { runOperation } from '../../src/host/operations.ts'
 import { commitAll, git, repository } from '../repository/clones.ts'
 import { command, sync, URL, valueAt } from '../support/mailbox.ts'
@@ -68,4 +68,22 @@ test('init goes on without an origin that fails, and mailbox set then mends the 
   world.remote(URL).fault = () => undefined
   expect(await run('mailbox_set', { url: 'origin' })).toMatchObject({ wrote_file: true, mailbox: { unsent: 0 } })
   expect(JSON.parse(fs.readFileSync(file, 'utf8'))).toMatchObject({ mailbox: URL, knock: expect.any(String) })
+})
+
+test("a new room's first write is pushed at once, and a newcomer's after one turn at most", async () => {
+  const world = new World(6)
+  const [ana, bo] = [await world.device('ana'), await world.device('bo')]
+  world.partition([ana])
+  async function secondsToPush(device) {
+    const [{ pushes }, began] = [world.remote(URL), world.now]
+    await command(device, 'memory_write', { entity_path: 'shop', key: device.name, value: 'v' })
+    await world.advance(MINUTE)
+    const later = world.remote(URL).pushes.slice(pushes.length)
+    return (later.find(push => push.device === device.name).at - began) / SECOND
+  }
+  const hers = cloneFor(ana, URL)
+  const { link } = await hers.run('clone_init', { name: 'shop' })
+  expect(await secondsToPush(ana)).toBeLessThan(3)
+  await cloneFor(bo, URL, hers.file).run('room_join', { room: link })
+  expect(await secondsToPush(bo)).toBeLessThan(17)
 })

@@ -247,7 +247,9 @@ export class Mailbox implements MailboxReach {
 
   /** A stranger's pushes are not counted, or they could keep every member waiting. */
   #observe(): void {
-    this.schedule.pace.observe(this.protocol.stock?.heads ?? [], this.#beganAt, this.#now)
+    // A joiner's looks show no member's head, and every old push would then pass for a new one.
+    const { stock } = this.protocol
+    if (stock) this.schedule.pace.observe(stock.heads, this.#beganAt, this.#now)
   }
 
   #onTime(): void {
