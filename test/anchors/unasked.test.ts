@@ -52,3 +52,21 @@ test('a prompt brings what matches it well, once, and nothing from a room that t
     for (const about of [{ prompt }, { files: [path.join(root, 'lib/tax.js')] }])
       expect(await told(one, about, 'new')).toBe(null)
 })
+
+test('a claim brings the findings on its files, whatever their words', async () => {
+  const { ana, root } = await shop()
+  save(root, 'lib/tax.json', '{}')
+  await ana.note('rounding', ['lib/tax.js:3'])
+  await ana.note('rates', ['lib/tax.json'])
+  await ana.note('moved', ['lib/tax.js'])
+  await ana.note('moved', ['lib/help.js'])
+  async function brought(pattern) {
+    const { task_id } = await ana.call('task_write', { action: 'create', title: 'Tidy up', files: [pattern] })
+    const { findings = [] } = await ana.call('task_write', { action: 'claim', task_id })
+    await ana.call('task_write', { action: 'complete', task_id })
+    return findings.map(({ ref, freshness }) => `${ref} ${freshness}`).sort()
+  }
+  expect(await brought('lib/tax.js')).toEqual(['shop#rounding current'])
+  expect(await brought('**/*.js')).toEqual(['shop#moved current', 'shop#rounding current'])
+  expect(await brought('docs/**')).toEqual([])
+})

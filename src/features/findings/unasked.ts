@@ -15,9 +15,9 @@ import { nameOf } from '../../host/participants.ts'
 import { oneLine, plural, showValue } from '../../host/text.ts'
 import { tiesOf } from '../../host/ties.ts'
 import { passageOf, queryWords } from '../../search/query.ts'
-import { confidenceOf, entityRootOf, findingsFor, keysUnder, standingOf, View } from '../memory/index.ts'
+import { entityRootOf, findingsFor, keysUnder, View } from '../memory/index.ts'
 import { isWithin } from '../paths/index.ts'
-import { type Finding, findingAt } from './judged.ts'
+import { bestFirst, type Finding, findingAt } from './judged.ts'
 import { anchoredTo, hasAnchors } from './tables.ts'
 
 const MOST_SHOWN = 5
@@ -72,18 +72,11 @@ async function aboutFile(call: Call, file: string, inspections: Map<string, Insp
   return found
 }
 
-/** Best first, without those that have failed or whose files are gone. */
 async function aboutFiles(call: Call, files: readonly string[]): Promise<Finding[]> {
-  const scores = new Map<string, { finding: Finding; score: number }>()
+  const found: Finding[] = []
   const inspections = new Map<string, Inspection>()
-  for (const file of files)
-    for (const finding of await aboutFile(call, file, inspections)) {
-      const { room, version, judged } = finding
-      const { worth, failed, freshness } = standingOf(room, version, judged)
-      if (!failed && freshness !== 'gone')
-        scores.set(version.id, { finding, score: worth * confidenceOf(room.state, version) })
-    }
-  return [...scores.values()].sort((a, b) => b.score - a.score).map(({ finding }) => finding)
+  for (const file of files) found.push(...(await aboutFile(call, file, inspections)))
+  return bestFirst(found)
 }
 
 async function matching(call: Call, prompt: string): Promise<Finding[]> {

@@ -6,6 +6,7 @@ import { paragraphs, showValue } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
 import { passageOf, queryWords } from '../../search/query.ts'
 import type { Source } from '../../search/source.ts'
+import { findingsWithin } from '../findings/index.ts'
 import { findingsFor, hasValue } from '../memory/index.ts'
 import { TASK_KINDS } from './kinds.ts'
 import { endsOf, type Task, taskOf } from './rows.ts'
@@ -47,10 +48,16 @@ export const findingOutput = z.object({
 /** What the room's memory holds that a claimer would otherwise work out again. */
 export async function findingsOn(call: Call, room: Room, task: Task): Promise<z.infer<typeof findingOutput>[]> {
   const prompt = paragraphs(task.title, task.files.join(' '), task.description)
-  const found = await findingsFor(call, prompt, { room, most: MOST_FINDINGS })
-  return found.flatMap(({ path, key, row: { head }, room: holder, freshness }) => {
-    if (!hasValue(head)) return []
-    const text = passageOf(showValue(JSON.parse(head.value)), queryWords(task.title))
-    return { ref: `${path}#${key}`, text, by: credit(nameOf(holder, head.author), head.origin), freshness }
+  const anchored = await findingsWithin(call, room, task.files)
+  const matching = await findingsFor(call, prompt, { room, most: MOST_FINDINGS })
+  const found = [
+    ...anchored.map(one => ({ ...one, freshness: one.judged?.freshness })),
+    ...matching.map(one => ({ ...one, version: one.row.head })),
+  ]
+  const shown = found.flatMap(({ path, key, version, room: holder, freshness }) => {
+    if (!hasValue(version)) return []
+    const text = passageOf(showValue(JSON.parse(version.value)), queryWords(task.title))
+    return { ref: `${path}#${key}`, text, by: credit(nameOf(holder, version.author), version.origin), freshness }
   })
+  return [...new Map(shown.map(one => [one.ref, one])).values()].slice(0, MOST_FINDINGS)
 }
