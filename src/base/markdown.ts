@@ -4,6 +4,8 @@ const parser = new MarkdownIt({ html: true })
 // Only where blocks lie is wanted.
 parser.core.ruler.enableOnly(['normalize', 'block'])
 
+export const blockTokens = (text: string): ReturnType<typeof parser.parse> => parser.parse(text, {})
+
 /** A block that lies in no other, or an item of such a list. */
 export interface Block {
   /** As markdown-it names it: `heading`, `paragraph`, `list_item`, `fence`, `html_block` and so on. */
@@ -23,7 +25,7 @@ export function frontMatterLength(lines: readonly string[]): number {
 /** In order, and without the front matter. */
 export function blocksOf(lines: readonly string[]): Block[] {
   const start = frontMatterLength(lines)
-  const tokens = parser.parse(lines.slice(start).join('\n'), {})
+  const tokens = blockTokens(lines.slice(start).join('\n'))
   return tokens.flatMap(({ type, level, map, tag }, index) => {
     if (!map || type.endsWith('_list_open') || level !== (type === 'list_item_open' ? 1 : 0)) return []
     const block = { type: type.replace(/_open$/, ''), from: start + map[0], to: start + map[1] }

@@ -1,8 +1,6 @@
 import { once } from 'node:events'
 import net from 'node:net'
 import { expect, test } from 'vitest'
-import { formatKey, parseKey } from '../../src/authority/bot-key.ts'
-import { fromDigits, toDigits } from '../../src/authority/digits.ts'
 import { formatLink, parseLink } from '../../src/authority/link-text.ts'
 import { fromCbor, toCbor } from '../../src/base/cbor.ts'
 import { ProtocolError } from '../../src/base/errors.ts'
@@ -15,23 +13,11 @@ import { forge } from '../support/forge.ts'
 import { daemonHere } from '../support/processes.ts'
 import { seeded } from '../support/seeded.ts'
 import { digests, read, World, write } from '../support/world.ts'
+import { accepts, ROUNDS, SEED } from './accepts.ts'
 import { mangleBytes, mangleValue } from './mangle.ts'
 
-const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 3000)
-
-/** Whether the parser took the input. It may refuse only with its own error. */
-function accepts(parse, refusal = error => error instanceof ProtocolError) {
-  try {
-    parse()
-    return true
-  } catch (error) {
-    if (!refusal(error)) throw error
-    return false
-  }
-}
-
 test('AUTHORISED: no change to a signed run passes as other entries', async () => {
-  const world = new World()
+  const world = new World(SEED)
   const { room_id, members } = await world.team(['a'])
   const run = forge(
     members[0],
@@ -55,7 +41,7 @@ test('AUTHORISED: no change to a signed run passes as other entries', async () =
 })
 
 test('mangled frames from a member end its session at worst, and the room still converges', async () => {
-  const world = new World()
+  const world = new World(SEED)
   const frames = []
   world.onFrame = (_from, _to, bytes) => frames.push(bytes)
   const { room_id, members } = await world.team(['a', 'b', 'c'])
@@ -99,7 +85,7 @@ test('a frame past the limit, nested without end, or claiming a huge size is ref
 })
 
 test('a mangled link is the same link or is refused', () => {
-  const random = seeded(1)
+  const random = seeded(SEED)
   const contacts = [{ device: 'c3'.repeat(32), addresses: ['/ip4/192.0.2.1/tcp/4001'] }]
   const link = formatLink({
     room: 'a1'.repeat(32),
@@ -119,26 +105,10 @@ test('a mangled link is the same link or is refused', () => {
   expect(() => parseLink('roomd:'.repeat(1_000_000))).toThrow(expect.objectContaining({ code: 'too_large' }))
 })
 
-test("a mangled bot's key is the same key or is refused", () => {
-  const random = seeded(1)
-  const [room, grant, device] = ['a1', 'b2', 'c3'].map(byte => byte.repeat(32))
-  const ways = { contacts: [{ device, addresses: ['/ip4/192.0.2.1/tcp/4001'] }], relays: [] }
-  const mailbox = { url: 'https://git.example/shop.git', knock: device }
-  const key = formatKey({ seed: random.bytes(32), name: 'ci', room, grant, ...ways, mailbox })
-  const { fields } = fromDigits(key.slice('roomd_key_'.length), Error)
-  const isRefusal = ({ code }) => code === 'invalid_input'
-  for (let round = 0; round < ROUNDS; round++) {
-    const text = mangleBytes(random, Buffer.from(key)).toString()
-    accepts(() => expect(formatKey(parseKey(text))).toBe(key), isRefusal)
-    accepts(() => parseKey(`roomd_key_${toDigits(1, mangleValue(random, fields))}`), isRefusal)
-  }
-  expect(() => parseKey(key.repeat(10_000))).toThrow(/too long/)
-})
-
 test('junk on the local socket ends that connection and nothing else', async () => {
   const daemon = await daemonHere()
   const { socket: path, token } = readCard(daemon.home)
-  const random = seeded(1)
+  const random = seeded(SEED)
   const hello = { t: 'hello', id: 0, token, via: 'mcp', agent: 'fuzz' }
   const call = { t: 'call', id: 1, name: 'memory_read', args: { entity_path: 'p', key: 'k' } }
   const exchange = async (...lines) => {

@@ -42,7 +42,7 @@ function scopeOf(lines: readonly string[]): string {
 
 /** A title is the heading with those above it, but for one that is the title of the whole file. */
 function byHeading(lines: readonly string[], blocks: readonly Block[]): Section[] {
-  const headings = blocks.flatMap(({ heading, from, to }) => (heading ? { ...heading, from, to } : []))
+  const headings = blocks.flatMap(({ heading, from, to }) => (heading?.text ? { ...heading, from, to } : []))
   const [top, ...others] = headings
   const fileTitle = top?.level === 1 && others.every(({ level }) => level > 1) ? top : undefined
   let trail: typeof headings = []
@@ -52,7 +52,7 @@ function byHeading(lines: readonly string[], blocks: readonly Block[]): Section[
     // A heading with nothing at all beneath it is itself the rule.
     const isBare = heading !== fileTitle && (next?.level ?? 0) <= heading.level
     const text = textOf(lines, heading.to, next?.from) || (isBare ? heading.text : '')
-    return { title: trail.map(({ text }) => text).join(' > '), text }
+    return { title: trail.map(({ text }) => text.slice(0, 4 * LONGEST_TITLE + 1)).join(' > '), text }
   })
   return [{ title: OPENING, text: textOf(lines, frontMatterLength(lines), top?.from) }, ...sections]
 }
@@ -81,7 +81,7 @@ export function sectionsOf(text: string, name: string): Section[] {
   const kept = [...before, ...after]
   const lines = kept.slice(Math.max(0, kept.findIndex(Boolean)))
   const [blocks, scope] = [blocksOf(lines), scopeOf(lines)]
-  const sections = blocks.some(({ heading }) => heading) ? byHeading(lines, blocks) : byRule(lines, blocks)
+  const sections = blocks.some(({ heading }) => heading?.text) ? byHeading(lines, blocks) : byRule(lines, blocks)
   return sections
     .filter(({ text }) => text !== '')
     .map(({ title, text }) => ({

@@ -1,5 +1,6 @@
-import MarkdownIt from 'markdown-it'
 import { RoomdError } from '../../base/errors.ts'
+import { groupBy } from '../../base/groups.ts'
+import { blockTokens } from '../../base/markdown.ts'
 import { oneLine } from '../../host/text.ts'
 
 export interface ChecklistItem {
@@ -15,9 +16,12 @@ export interface ChecklistItem {
   parts: ChecklistItem[]
 }
 
-const BOX = /^\[\s*([xX]?)\s*\](?:\s+|$)/
+/** It is hashed for each item beneath it. */
+const LONGEST_SECTION = 1024
+// No two runs of spaces meet in these patterns, or a long run would take time in step with its square.
+const BOX = /^\[\s*(?:([xX])\s*)?\](?:\s+|$)/
 /** A line that was surely meant as an item. */
-const MEANT = /^[\s>]*(?:[-*+•–]|\d+[.)])?\s*\[\s*[xX]?\s*\](?![(:[])/
+const MEANT = /^[\s>]*(?:(?:[-*+•–]|\d+[.)])\s*)?\[\s*(?:[xX]\s*)?\](?![(:[])/
 
 const unreadable = (line: number, problem: string): RoomdError =>
   new RoomdError('invalid_input', `Line ${line} ${problem} Nothing was imported.`, { line })
@@ -33,7 +37,7 @@ function dedented(lines: readonly string[]): string {
 /** The items of a Markdown text's task lists, in its order, with those beneath another among its parts. */
 export function readChecklist(markdown: string): ChecklistItem[] {
   const lines = markdown.split(/\r\n?|\n/)
-  const tokens = new MarkdownIt({ html: true }).parse(markdown, {})
+  const tokens = blockTokens(markdown)
   const top: ChecklistItem[] = []
   /** For each list item that is open, the checklist item that it is or is within. */
   const open: (ChecklistItem | undefined)[] = []
@@ -44,7 +48,8 @@ export function readChecklist(markdown: string): ChecklistItem[] {
     Array.from({ length: (to as number) - (from as number) }, (_, index) => (from as number) + index)
   let section = ''
   for (const [index, { type, map, content }] of tokens.entries()) {
-    if (type === 'heading_open' && open.length === 0) section = tokens[index + 1]?.content ?? ''
+    if (type === 'heading_open' && open.length === 0)
+      section = tokens[index + 1]?.content.slice(0, LONGEST_SECTION) ?? ''
     if (type === 'fence' || (type === 'html_block' && content.trimStart().startsWith('<!--')))
       for (const line of range(map ?? undefined)) quoted.add(line)
     if (type === 'list_item_close') open.pop()
@@ -53,13 +58,13 @@ export function readChecklist(markdown: string): ChecklistItem[] {
     const box = first && BOX.exec(first.content)
     const parent = open.at(-1)
     const title = first?.content.replace(BOX, '').replace(/\s+/g, ' ').trim() ?? ''
-    const item = box ? { line: map[0] + 1, section, title, description: '', checked: box[1] !== '', parts: [] } : parent
+    const item = box ? { line: map[0] + 1, section, title, description: '', checked: !!box[1], parts: [] } : parent
     open.push(item)
     if (!box || !item) continue
     // An empty box is a template's place for one more.
     if (title === '') open[open.length - 1] = parent
     else (parent?.parts ?? top).push(item)
-    for (const line of range(map)) owners.set(line, item)
+    for (const line of range(map)) owners.set(line, open.at(-1) ?? null)
     for (const line of range(first.map ?? undefined)) owners.set(line, null)
     quoted.add(first.map?.[0] ?? map[0])
   }
@@ -71,8 +76,7 @@ export function readChecklist(markdown: string): ChecklistItem[] {
       `(${line}) is not a Markdown list item. Write it as "- [ ] Title", indented by two spaces for each item that it is under.`,
     )
   }
-  const described = new Map<ChecklistItem, string[]>()
-  for (const [line, item] of owners) if (item) described.set(item, [...(described.get(item) ?? []), lines[line] ?? ''])
-  for (const [item, own] of described) item.description = dedented(own)
+  for (const [item, own] of groupBy([...owners], ([, item]) => item))
+    if (item) item.description = dedented(own.map(([line]) => lines[line] ?? ''))
   return top
 }
