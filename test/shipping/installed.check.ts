@@ -1,26 +1,45 @@
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
 import readline from 'node:readline'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { expect, onTestFinished, test } from 'vitest'
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { cloneOf, commitAll, git, repository } from '../repository/clones.ts'
+import { cell, docx, paragraph, pptx, shape, run as words, xlsx } from '../support/files.ts'
 import { lines, pdf } from '../support/pdf.mjs'
 import { eventually, LOOPBACK, machine, scratch } from '../support/processes.ts'
 
+const { version } = JSON.parse(fs.readFileSync('package.json', 'utf8'))
 const run = async (command, args, cwd) => (await promisify(execFile)(command, args, { cwd })).stdout
-const QUIET = ['--no-audit', '--no-fund', '--loglevel=error']
+const QUIET = ['--no-audit', '--no-fund', '--loglevel=error', '--prefer-offline']
+const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'roomd-shipping-')))
+afterAll(() => fs.rmSync(root, { recursive: true, force: true }))
 
-/** Each gives what to install. The git URL is of the last commit. */
-const SOURCES = {
-  'npm pack': async () => {
-    const folder = scratch()
-    await run('npm', ['pack', '--pack-destination', folder, ...QUIET])
-    return path.join(folder, fs.readdirSync(folder)[0])
-  },
-  'a git URL': async () => `git+${pathToFileURL(process.cwd())}#${(await run('git', ['rev-parse', 'HEAD'])).trim()}`,
+/** Globally, or without optional packages into a project. Gives the folder whose `node_modules` has it. */
+async function install(name, source, { optional }) {
+  const prefix = path.join(root, name)
+  fs.mkdirSync(prefix)
+  const where = optional ? ['--global', '--install-links'] : ['--omit=optional']
+  await run('npm', ['install', ...where, '--prefix', prefix, ...QUIET, await source], prefix)
+  return optional ? path.join(prefix, 'lib') : prefix
 }
+
+const LEAN = 'a tarball, with no optional package'
+const installed = {}
+const programIn = folder => path.join(folder, 'node_modules/roomd/dist/cli.js')
+
+// All at once, since each mostly waits. The git URL is of the last commit.
+beforeAll(() => {
+  const tarball = run('npm', ['pack', '--pack-destination', root, ...QUIET]).then(() => `${root}/roomd-${version}.tgz`)
+  const url = `git+${pathToFileURL(process.cwd())}#${git('.', 'rev-parse', 'HEAD')}`
+  installed['a tarball'] = install('tarball', tarball, { optional: true })
+  installed[LEAN] = install('lean', tarball, { optional: false })
+  installed['a git URL'] = install('git', url, { optional: true })
+  for (const one of Object.values(installed)) one.catch(() => {})
+})
 
 async function startRelay(program) {
   const env = { ...process.env, ROOMD_HOME: scratch(), ROOMD_LISTEN: `${LOOPBACK}/ws`, ROOMD_HTTP_PORT: '0' }
@@ -29,56 +48,119 @@ async function startRelay(program) {
   return JSON.parse((await once(readline.createInterface(child.stdout), 'line'))[0]).addresses[0]
 }
 
+const DOCUMENTS = {
+  'terms.pdf': () => pdf([lines(['Opening words.']), lines(['Refunds take five days.'])]),
+  'terms.docx': () => docx(paragraph(words('Refunds take five days.'))),
+  'terms.pptx': () => pptx([{ shapes: shape('Refunds take five days.') }]),
+  'terms.xlsx': () => xlsx({ Terms: `<row r="1">${cell('A1', 'Refunds take five days.')}</row>` }),
+  'terms.html': () => '<h1>Terms</h1><p>Refunds take five days.',
+}
+
 const CONSUMER = `
 import { openDaemon, RoomdError } from 'roomd'
 const daemon = await openDaemon({ home: 'home', listen: [] })
-const { version } = await daemon.agent('codex').call('memory_write', { entity_path: 'p', key: 'k', value: 1 })
+const codex = daemon.agent('codex')
+const { version } = await codex.call('memory_write', { entity_path: 'p', key: 'k', value: { any: ['JSON'] } })
 // @ts-expect-error
-const refusal = await daemon.agent('codex').call('memory_read', { entity_path: 'p' }).catch(error => error)
+const refusal = await codex.call('memory_read', { entity_path: 'p' }).catch(error => error)
 // @ts-expect-error
 version.length
-console.log(version, refusal instanceof RoomdError)
+const { room_id } = await codex.call('room_create', { display_name: 'Checkout' })
+const { link } = await codex.call('room_manage', { action: 'create_link', room_id })
+const { status } = await codex.call('task_write', { action: 'create', room_id, title: 'Round' })
+// @ts-expect-error
+status === 'no such status'
+console.log(version, refusal instanceof RoomdError && refusal.code, link.slice(0, 6), status)
 await daemon.close()
 `
 
-test.each(Object.keys(SOURCES))('installed from %s, roomd does its whole job', async source => {
-  const prefix = scratch()
-  await run(
-    'npm',
-    ['install', '--global', '--install-links', '--prefix', prefix, ...QUIET, await SOURCES[source]()],
-    prefix,
-  )
-  const program = fs.realpathSync(path.join(prefix, 'bin', 'roomd'))
-  expect(program.startsWith(prefix)).toBe(true)
+async function expectLibrary(folder) {
+  for (const name of ['use.mts', 'use.mjs']) fs.writeFileSync(path.join(folder, name), CONSUMER)
+  const strict = ['--noEmit', '--strict', '--skipLibCheck', 'false', '--module', 'nodenext', '--target', 'es2022']
+  await run(path.resolve('node_modules/.bin/tsc'), [...strict, 'use.mts'], folder)
+  expect(await run(process.execPath, ['use.mjs'], folder)).toBe('1 invalid_input roomd: ready\n')
+}
 
-  const env = { ROOMD_LISTEN: 'none', HOME: scratch() }
-  const [a, b] = [
-    machine({ program, env: { ...env, ROOMD_RELAY: await startRelay(program) } }),
-    machine({ program, env }),
-  ]
-  const { room_id, link } = await a.cli('create', '--title', 'Checkout')
-  const codex = await b.agent('codex')
-  expect((await codex.call('room_join', { room: link })).status).toBe('joined')
-
-  const file = path.join(scratch(), 'terms.pdf')
-  fs.writeFileSync(file, pdf([lines(['Opening words.']), lines(['Refunds take five days.'])]))
-  await a.cli('doc', 'add', file)
-  await eventually(async () =>
-    expect((await codex.call('document_search', { query: 'refunds', room_id })).hits).toMatchObject([{ page: 2 }]),
-  )
-
-  const { http } = await a.cli('status')
+async function expectPage(http) {
   const page = await (await fetch(http)).text()
   const assets = [...page.matchAll(/(?:src|href)="(\/[^"]+)"/g)].map(([, asset]) => asset)
   expect(assets.some(asset => asset.endsWith('.js'))).toBe(true)
   for (const asset of assets) expect((await fetch(http + asset)).status).toBe(200)
+}
 
+test('the demo plays to its end', async () => {
+  expect(await run(process.execPath, ['scripts/demo.mjs'])).toMatch(/lock_busy[\s\S]*changed[\s\S]*readable form/)
+})
+
+test.each(['a tarball', LEAN, 'a git URL'])('from %s, roomd does its job', async source => {
+  const folder = await installed[source]
+  const program = programIn(folder)
+  const env = { ROOMD_LISTEN: 'none', HOME: scratch() }
+  const at = (cwd, more) => {
+    const pc = machine({ program, env: { ...env, ...more } })
+    const cli = async (...args) => JSON.parse((await pc.run([...args, '--json'], { cwd })).stdout)
+    return { ...pc, cli }
+  }
+  const origin = cloneOf(repository(), '--bare')
+  const hers = cloneOf(origin)
+  const ana = at(hers)
+  const { link } = await ana.cli('init')
+  commitAll(hers)
+  git(hers, 'push')
+  const pi = await ana.agent('pi', { cwd: hers })
+  await pi.call('memory_write', { entity_path: 'shop/lib/help.js', key: 'wrap', value: 'at eighty' })
+  await pi.call('task_write', { action: 'create', title: 'Reflow', files: ['lib/**'] })
+  for (const [name, content] of Object.entries(DOCUMENTS)) {
+    fs.writeFileSync(path.join(hers, name), await content())
+    await pi.call('document_add', { path: path.join(hers, name) })
+  }
+  const { key } = await ana.cli('member', 'bot', 'ci')
+  const status = await ana.cli('status')
+  expect(status.version).toBe(version)
+  await expectPage(status.http)
+  await pi.client.close()
+  await ana.cli('stop')
+
+  const job = at(scratch(), { ROOMD_KEY: key })
+  await job.cli('send', 'Deployed')
+  await job.cli('stop')
+
+  const his = cloneOf(origin)
+  const bo = at(his)
+  expect(await bo.cli('join', link)).toMatchObject({ status: 'joined', tied: true })
+  fs.appendFileSync(path.join(his, 'lib/help.js'), '// More\n')
+  const codex = await bo.agent('codex', { cwd: his })
+  expect(await codex.call('task_write', { action: 'claim' })).toMatchObject({
+    claim: 'held',
+    findings: [{ text: 'at eighty', freshness: 'changed' }],
+  })
+  expect((await codex.call('search', { query: 'deploying' })).hits).toMatchObject([{ kind: 'message' }])
+  await eventually(async () => {
+    const { hits } = await codex.call('document_search', { query: 'refunds' })
+    expect(hits.map(({ name }) => name).sort()).toEqual(Object.keys(DOCUMENTS).sort())
+  })
+  await expectLibrary(folder)
+})
+
+test('the installed command runs a relay, and sets a client up with the skills', async () => {
+  const program = fs.realpathSync(path.join(await installed['a tarball'], '../bin/roomd'))
+  expect(program.startsWith(root)).toBe(true)
+  const env = { ROOMD_LISTEN: 'none', HOME: scratch() }
+  const a = machine({ program, env: { ...env, ROOMD_RELAY: await startRelay(program) } })
+  const { link } = await a.cli('create', '--title', 'Checkout')
+  expect((await machine({ program, env }).cli('join', link)).status).toBe('joined')
   await a.cli('setup', 'claude', '--yes')
   expect(fs.readdirSync(path.join(env.HOME, '.claude', 'skills')).sort()).toEqual(fs.readdirSync('skills').sort())
+})
 
-  const consumer = path.join(prefix, 'lib')
-  for (const name of ['use.mts', 'use.mjs']) fs.writeFileSync(path.join(consumer, name), CONSUMER)
-  const strict = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2022']
-  await run(path.resolve('node_modules/.bin/tsc'), [...strict, 'use.mts'], consumer)
-  expect(await run(process.execPath, ['use.mjs'], consumer)).toBe('1 true\n')
+test("the DHT's package is there by default, and without it roomd says what is missing", async () => {
+  const load = async source =>
+    run(process.execPath, ['-e', 'require("hyperdht")'], path.dirname(programIn(await installed[source])))
+  for (const source of ['a tarball', 'a git URL']) await load(source)
+  await expect(load(LEAN)).rejects.toThrow(/Cannot find module/)
+  const env = { ROOMD_LISTEN: 'none', HOME: scratch(), ROOMD_ALLOW_DHT: 'true' }
+  const pc = machine({ program: programIn(await installed[LEAN]), env })
+  const made = await pc.run(['create', '--title', 'Checkout', '--dht'])
+  console.log(made)
+  expect((await pc.run(['doctor'])).stdout).toMatch(/hyperdht could not be loaded[\s\S]*optional packages/)
 })
