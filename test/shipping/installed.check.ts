@@ -158,9 +158,6 @@ test("the DHT's package is there by default, and without it roomd says what is m
     run(process.execPath, ['-e', 'require("hyperdht")'], path.dirname(programIn(await installed[source])))
   for (const source of ['a tarball', 'a git URL']) await load(source)
   await expect(load(LEAN)).rejects.toThrow(/Cannot find module/)
-  const env = { ROOMD_LISTEN: 'none', HOME: scratch(), ROOMD_ALLOW_DHT: 'true' }
-  const pc = machine({ program: programIn(await installed[LEAN]), env })
-  const made = await pc.run(['create', '--title', 'Checkout', '--dht'])
-  console.log(made)
-  expect((await pc.run(['doctor'])).stdout).toMatch(/hyperdht could not be loaded[\s\S]*optional packages/)
+  const pc = machine({ program: programIn(await installed[LEAN]), env: { ROOMD_LISTEN: 'none', HOME: scratch() } })
+  await expect(pc.cli('create', '--title', 'Checkout', '--dht')).rejects.toThrow(/optional package hyperdht/)
 })

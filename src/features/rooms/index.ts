@@ -1,5 +1,6 @@
 import { defineFeature } from '../../host/feature.ts'
 import { noteSightings } from '../../host/recent.ts'
+import { assertDhtInstalled } from '../../net/dht/installed.ts'
 import { createLink } from '../membership/index.ts'
 import { whoIsConnected } from './connected.ts'
 import { roomCreate } from './create.ts'
@@ -18,6 +19,7 @@ export { type ShownPeer, showPeers } from './peers.ts'
 export const rooms = defineFeature({
   operations: [listRooms, roomCreate, roomJoin, roomInfo, createLink, daemonStatus],
   briefing: [whoIsConnected],
+  beforeCall: (_call, _operation, { dht }) => void (dht === true && assertDhtInstalled()),
   start(host) {
     host.service(joiner)
     noteSightings(host)
