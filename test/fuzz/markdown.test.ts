@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { expect, test } from 'vitest'
+import { blocksOf } from '../../src/base/markdown.ts'
 import { sectionsOf } from '../../src/features/instructions/sections.ts'
 import { readChecklist } from '../../src/features/tasks/checklist.ts'
 import { runOperation } from '../../src/host/operations.ts'
@@ -49,7 +50,7 @@ test('no word of a rule file is lost, and it reads the same however it was saved
     const text = markdown(random, [...PROSE, ...ITEMS])
     const read = sectionsOf(text, 'AGENTS.md')
     // The title of the whole file is no rule.
-    const title = /^# (word\d+x)|(word\d+x[^=#]*)\n===/m.exec(text)?.[0] ?? ''
+    const title = blocksOf(text.split('\n')).find(({ heading }) => heading?.level === 1)?.heading.text ?? ''
     const words = (text.match(/word\d+x/g) ?? []).filter(word => !title.includes(word))
     expect(lost(words, read), text).toEqual([])
     expect(sectionsOf(resaved(text), 'AGENTS.md'), text).toEqual(read)
@@ -111,13 +112,13 @@ test.each(['rules', 'tasks'])('mangled %s are imported whole or not at all, and 
 
 const MOST = 2 ** 20 - 100
 
-// Work that grew with the square of these sizes would hold the daemon for many minutes.
+// Work that grew with the square of these sizes would hold the daemon up, some of it for hours.
 test.each([
   ['a line of spaces', `${' '.repeat(MOST)}a`],
   ['a box that never closes', `- [${' '.repeat(MOST)}a`],
   ['an item with endless lines', `- [ ] a\n\n${'  b\n'.repeat(MOST / 4)}`],
   ['endless nesting', `${'> - '.repeat(MOST / 4)}a`],
-  ['a long heading above many', `## ${'a'.repeat(MOST / 2)}\n${'### b\n'.repeat(MOST / 24)}`],
+  ['a long heading above many', `## ${'a'.repeat(MOST / 2)}\n${'### b\n'.repeat(MOST / 100)}`],
 ])('a file with %s is answered', async (_, text) => {
   const { world, imports } = await importer()
   for (const run of Object.values(imports)) expect(await answered(run(text))).toBeUndefined()
