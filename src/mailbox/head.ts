@@ -34,7 +34,7 @@ export type Packed = z.infer<typeof tailSchema>
 const horizonSchema = z.object({ acts: z.array(packedRef), ended: z.array(z.string()) })
 export type Horizon = z.infer<typeof horizonSchema>
 
-const indexSchema = z.object({
+export const indexSchema = z.object({
   device: hexId<DeviceId>(),
   card: cardSchema,
   /** For taking turns: its writer's time, one more than any head's turn that it saw, and whether others went first. */

@@ -1,88 +1,99 @@
-// Makes the fixtures of a new release. Those of a released version are never made again.
+// Makes the fixtures of the format that is about to be released. Those of a released version are never made again.
+// Run it with: npm run build && npx vitest run --config test/compatibility/vitest.config.ts
 import fs from 'node:fs'
 import path from 'node:path'
-import { test } from 'vitest'
-import { toHex } from '../../src/base/ids.ts'
-import { saveIdentity } from '../../src/identity/identity-file.ts'
-import { daemonHere, eventually, scratch } from '../support/processes.ts'
-import { World, write } from '../support/world.ts'
-import { FIXTURES, lasting, READS, TOPIC } from './sample.ts'
+import { expect, test } from 'vitest'
+import { git, repository } from '../repository/clones.ts'
+import { file } from '../support/files.ts'
+import { daemonHere, machine, scratch } from '../support/processes.ts'
+import {
+  joinByMailbox,
+  LONG,
+  lasting,
+  linesOf,
+  MAILBOX,
+  OWN_READS,
+  placeOf,
+  SHARED_READS,
+  standInForMailbox,
+} from './sample.ts'
 import { promisedSurface, wireFormats } from './surface.ts'
 
-const save = (name, text) => fs.writeFileSync(path.join(FIXTURES, name), `${text}\n`)
-fs.mkdirSync(FIXTURES, { recursive: true })
+const FORMAT = 2
+const save = (name, text) => fs.writeFileSync(placeOf(FORMAT, name), `${text}\n`)
 
-test('the surface', () => {
-  save('wire.txt', wireFormats().join('\n'))
-  save('surface.txt', promisedSurface().join('\n'))
+fs.rmSync(placeOf(FORMAT), { recursive: true, force: true })
+fs.mkdirSync(placeOf(FORMAT))
+save('.gitattributes', '* -text')
+
+test('what the formats and the surface have gained', () => {
+  // The dashboard's operations are for its own page, which is always of the same version.
+  const surface = promisedSurface().filter(line => !line.startsWith('dashboard_'))
+  for (const [name, lines] of Object.entries({ 'wire.txt': wireFormats(), 'surface.txt': surface })) {
+    const released = new Set(linesOf(FORMAT - 1, name))
+    save(name, lines.filter(line => !released.has(line)).join('\n'))
+  }
 })
 
-test('a home folder', async () => {
-  const names = name => ({ person_name: name, device_name: `${name}-device` })
-  const [here, there] = [await daemonHere(names('owner')), await daemonHere({ ...names('guest'), listen: [] })]
-  const { room_id, link } = await here
-    .agent('pi')
-    .call('room_create', { display_name: 'Checkout', entity_paths: [TOPIC] })
-  await there.agent('codex').call('room_join', { room: link })
-  const inRoom = (daemon, name) => (tool, args) => eventually(() => daemon.agent(name).call(tool, { room_id, ...args }))
-  const [pi, codex] = [inRoom(here, 'pi'), inRoom(there, 'codex')]
-  const file = (name, text) => {
-    const made = path.join(scratch(), name)
-    fs.writeFileSync(made, text)
-    return made
+test("a repository's room: its owner's home, its mailbox, and the ways into it", async () => {
+  const remote = scratch()
+  git(remote, 'init', '--bare')
+  standInForMailbox(remote)
+  async function developer(name) {
+    const daemon = await daemonHere({ person_name: name, device_name: `${name}-device`, listen: [] })
+    return { daemon, sync: () => daemon.agent().call('sync') }
   }
-  await here.agent('pi').call('memory_write', { entity_path: 'me/notes', key: 'todo', value: { private: true } })
-  const { lock_id } = await pi('lock_acquire', { resource: `memory:${TOPIC}#retries` })
-  for (const value of [2, 'three, with jitter']) await pi('memory_write', { entity_path: TOPIC, key: 'retries', value })
-  await pi('lock_release', { lock_id })
-  await here
-    .agent('pi')
-    .call('memory_outcome', { entries: [{ entity_path: TOPIC, key: 'retries' }], outcome: 'success' })
-  const { message_id } = await pi('send_text', { text: 'To be purged.' })
-  await pi('room_manage', { action: 'purge', message_id, confirm: true })
-  await codex('send_text', { text: 'Why three?', addressed_to: ['pi'] })
+  const [root, owner, guest] = [repository(), await developer('owner'), await developer('guest')]
+  const { run } = machine({ home: owner.daemon.home, env: { HOME: scratch() } })
+  const cli = async (...args) => JSON.parse((await run([...args, '--json'], { cwd: root })).stdout)
+  const { room_id, link, mailbox } = await cli('init', '--mailbox', MAILBOX)
+  expect(mailbox).toBe(MAILBOX)
+  expect((await joinByMailbox(guest.daemon.agent(), link)).status).toBe('joined')
+  await owner.sync()
+
+  const inRoom = (who, name) => (tool, args) => who.daemon.agent(name).call(tool, { room_id, ...args })
+  const [person, pi, codex] = [inRoom(owner), inRoom(owner, 'pi'), inRoom(guest, 'codex')]
+  await owner.daemon.agent('pi').call('room_join', { room: room_id })
+  await guest.daemon.agent('codex').call('room_join', { room: room_id })
+  await owner.daemon.agent('pi').call('memory_write', { entity_path: 'me/notes', key: 'todo', value: 'Private.' })
+  await cli('memory', 'write', 'shop/lib/help.js', 'wrap', 'at eighty')
+  await pi('memory_write', { entity_path: 'shop/long', key: 'text', value: LONG })
+  await pi('note_edit', { name: 'plan', append: 'Ship on Monday.' })
+  await pi('note_edit', { name: 'draft', append: 'To be purged.' })
+  await person('room_manage', { action: 'purge', note: 'draft', confirm: true })
   const { attachment_id } = await pi('attach', { path: file('run.log', '17 passed\n') })
   const { document_id } = await pi('document_add', { path: file('terms.md', '# Terms\n\nRefunds take five days.\n') })
-  await pi('note_edit', { name: 'plan', append: 'Ship on Monday.' })
-  await codex('note_edit', { name: 'plan', old_text: 'Monday', new_text: 'Friday' })
-  await pi('send_collab_request', { target: 'codex', summary: 'Port the tests', request_id: 'port-1' })
-  await codex('send_collab_response', { request_id: 'port-1', decision: 'accepted' })
-  await codex('send_collab_result', { request_id: 'port-1', status: 'completed', summary: 'Ported' })
-  const { negotiation_id } = await pi('negotiate_create', { title: 'Release day' })
-  await pi('negotiate_propose', { negotiation_id, action: 'propose', proposal: { day: 'Friday' } })
-  await codex('negotiate_propose', { negotiation_id, action: 'accept', confirmed_by_user: true })
-  const { consultation_id } = await pi('start_room_consultation', { topic: 'Which queue?', idempotency_key: 'queue' })
-  await codex('contribute_to_room_consultation', { consultation_id, kind: 'position', text: 'The one we have.' })
-  await codex('contribute_to_room_consultation', { consultation_id, kind: 'synthesis', text: 'Keep it.' })
-  await eventually(async () => {
-    const { state } = await pi('get_room_consultation', { consultation_id })
-    if (state !== 'complete') throw new Error(state)
-  })
-  await there.close()
+  const task = (who, action, task_id, more) => who('task_write', { action, task_id, ...more })
+  await task(pi, 'create', 'grammar', { title: 'Write the grammar', files: ['lib/**'] })
+  await task(pi, 'create', 'lexer', { title: 'Port the lexer', depends_on: ['grammar'] })
+  await task(pi, 'update', 'lexer', { priority: 2, note: 'See the old one.' })
+  await task(pi, 'cancel', 'grammar')
+  await task(pi, 'reopen', 'grammar')
+  await person('room_manage', { action: 'set_role', member_id: 'guest', role: 'admin', confirm: true })
+  for (const who of [owner, guest]) await who.sync()
 
-  const ids = { room_id, negotiation_id, consultation_id, document_id, attachment_id }
+  await task(codex, 'claim', 'grammar')
+  await task(codex, 'complete', 'grammar', { note: 'LL(1)', details: { pr: 7 } })
+  expect((await task(codex, 'claim', 'lexer')).claim).toBe('held')
+  await codex('send_text', { text: 'The grammar is done.', addressed_to: ['pi'] })
+  const invitation = await inRoom(guest)('room_manage', { action: 'invite', name: 'auditor', role: 'viewer' })
+  await guest.daemon.close()
+  const { key } = await person('member_bot', { bot: 'ci' })
+  await owner.sync()
+
+  const ids = { room_id, document_id, attachment_id }
   const results = []
-  for (const [tool, args] of READS(ids)) results.push(lasting(await here.agent('pi').call(tool, args)))
-  await here.close()
-  const home = path.join(FIXTURES, 'home')
-  fs.rmSync(home, { recursive: true, force: true })
-  fs.cpSync(here.home, home, {
+  for (const [tool, args] of [...SHARED_READS(ids), ...OWN_READS])
+    results.push(lasting(await owner.daemon.agent('pi').call(tool, args)))
+  await owner.daemon.close()
+  fs.cpSync(owner.daemon.home, placeOf(FORMAT, 'home'), {
     recursive: true,
-    filter: from => !/^(logs|token|LOG(\.old)?|LOCK|copies)$/.test(path.basename(from)),
+    filter: from => !/^(logs|token|LOG(\.old)?|LOCK|copies|mailboxes)$/.test(path.basename(from)),
   })
   save('home.txt', JSON.stringify({ madeAt: Date.now(), ids, results }, null, 1))
-})
-
-test('a link, and what the owner said to the device that joined by it', async () => {
-  const world = new World()
-  const { link, members } = await world.team(['owner'])
-  await write(members[0], 'retries', 'three')
-  const guest = await world.device('guest')
-  const frames = []
-  world.onFrame = (from, _to, bytes) => frames.push(`${from.name} ${toHex(bytes)}`)
-  await guest.call('room_join', { room: link })
-  await world.advance(1000)
   save('link.txt', link)
-  save('transcript.txt', frames.join('\n'))
-  saveIdentity(path.join(FIXTURES, 'guest'), guest.identity)
+  save('invitation.txt', invitation.link)
+  save('bot-key.txt', key)
+  fs.copyFileSync(path.join(root, '.roomd.json'), placeOf(FORMAT, 'room-file.txt'))
+  git(remote, 'bundle', 'create', placeOf(FORMAT, 'mailbox.bundle'), '--all')
 })

@@ -1,19 +1,16 @@
-import fs from 'node:fs'
-import path from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { formatLink, parseLink } from '../../src/authority/link-text.ts'
 import { toCbor } from '../../src/base/cbor.ts'
-import { systemClock } from '../../src/base/clock.ts'
 import { fromHex, toHex } from '../../src/base/ids.ts'
 import { loadIdentity } from '../../src/identity/identity-file.ts'
 import { decodeFrame, encodeFrame } from '../../src/sync/frames.ts'
 import { forge, push } from '../support/forge.ts'
-import { daemonHere, scratch } from '../support/processes.ts'
+import { daemonHere } from '../support/processes.ts'
 import { read, World, write } from '../support/world.ts'
-import { FIXTURES, fixture, lasting, READS } from './sample.ts'
+import { copyOfHome, fixture, lasting, linesOf, placeOf, READS, turnClockBack } from './sample.ts'
 import { asReleased, promisedSurface, wireFormats } from './surface.ts'
 
-const lines = name => fixture(name).trim().split('\n')
+const lines = name => linesOf(1, name)
 
 test('no released wire format has changed, but for new optional fields', () => {
   // A released daemon stores a claim on a task, passes it on and files nothing for it, as it does a task's own entries.
@@ -31,14 +28,9 @@ test('every released tool, argument, result field, command, flag, setting and ex
 })
 
 test('a released home folder opens whole, rebuilds to the same, and takes writes', async () => {
-  const { madeAt, ids, results } = JSON.parse(fixture('home.txt'))
-  // Its attachment expires a week after it was made.
-  const behind = Date.now() - madeAt
-  const clock = vi.spyOn(systemClock, 'now').mockImplementation(() => Date.now() - behind)
-  onTestFinished(() => clock.mockRestore())
-  const home = scratch()
-  fs.cpSync(path.join(FIXTURES, 'home'), home, { recursive: true })
-  const daemon = await daemonHere({ home })
+  const { madeAt, ids, results } = JSON.parse(fixture(1, 'home.txt'))
+  turnClockBack(madeAt)
+  const daemon = await daemonHere({ home: copyOfHome(1) })
   const pi = daemon.agent('pi')
   for (const _ of ['as stored', 'rebuilt']) {
     for (const [index, [tool, args]] of READS(ids).entries())
@@ -49,13 +41,13 @@ test('a released home folder opens whole, rebuilds to the same, and takes writes
 })
 
 test('a released link and a released peer admit this version, which says what that one did', async () => {
-  const link = fixture('link.txt').trim()
+  const link = fixture(1, 'link.txt')
   const transcript = lines('transcript.txt').map(line => line.split(' '))
   expect(formatLink(parseLink(link))).toBe(link)
   for (const [, hex] of transcript) expect(toHex(encodeFrame(decodeFrame(fromHex(hex))))).toBe(hex)
 
   const world = new World(2)
-  const guest = await world.device('guest', { identity: loadIdentity(path.join(FIXTURES, 'guest')) })
+  const guest = await world.device('guest', { identity: loadIdentity(placeOf(1, 'guest')) })
   const said = []
   guest.host.network.connect = (room, { device: peer }) =>
     new Promise(close => {

@@ -7,6 +7,7 @@ import { agentKind } from '../../src/host/participants.ts'
 import * as library from '../../src/index.ts'
 import { takesAnyJson } from '../../src/local/manifest.ts'
 import { headerSchema } from '../../src/log/entry.ts'
+import { indexSchema } from '../../src/mailbox/head.ts'
 import { addressesKind } from '../../src/net/address-book.ts'
 import { CONTROL_KINDS } from '../../src/room/core-kinds.ts'
 import { CONTROL_FRAMES } from '../../src/sync/frames.ts'
@@ -20,6 +21,7 @@ export function wireFormats() {
   return [
     `header ${described(headerSchema)}`,
     `link ${described(linkPayload)}`,
+    `mailbox head ${described(indexSchema)}`,
     ...Object.entries(CONTROL_FRAMES).map(([name, schema]) => `frame ${name} ${described(schema)}`),
     ...kinds.map(
       ({ name, viewers, purgeable, body }) =>
