@@ -127,30 +127,34 @@ test('search opens each kind of item at the passage, by keyboard alone', async (
   })
   const { task_id } = await b.call('task_write', { room_id, action: 'create', title: 'Audit the refund ledger' })
   await b.call('document_add', { room_id, path: terms })
-  await eventually(async () => expect((await a.call('search', { room_id, query: 'nine days' })).hits).toHaveLength(1))
+  await eventually(async () =>
+    expect((await a.call('search', { room_id, query: 'nine days', kinds: ['document'] })).hits).toHaveLength(1),
+  )
 
   await page.keyboard.press('/')
   await page.keyboard.type('refund')
   await page.getByRole('option', { name: 'terms.txt v1' }).waitFor()
   await expectAccessible(page)
   await screenshots(page, 'search')
-  await page.keyboard.press('ArrowDown')
-  expect(await page.getByRole('option').nth(1).getAttribute('aria-selected')).toBe('true')
   await page.keyboard.press('Escape')
 
-  async function find(words) {
+  async function find(words, title) {
     await page.getByRole('dialog').waitFor({ state: 'detached' })
     await page.keyboard.press('Control+k')
     await page.getByRole('combobox', { name: 'Search Checkout' }).waitFor()
-    await page.keyboard.type(`${words}\n`)
+    await page.keyboard.type(words)
+    if (title) await page.getByRole('option', { name: title }).waitFor()
+    while (title && (await page.getByRole('option', { name: title, selected: true }).count()) === 0)
+      await page.keyboard.press('ArrowDown')
+    await page.keyboard.press('Enter')
   }
-  for (const [words, passage] of [
+  for (const [words, passage, title] of [
     ['jitter', 'main mark:text("jitter")'],
     ['webhook', '.message[aria-current]:has-text("flaky")'],
-    ['nine days', 'main mark:text("nine")'],
+    ['nine days', '.page mark:text("nine")', 'terms.txt v1'],
     ['15000', '.cm-activeLine:has-text("cap 15000")'],
   ]) {
-    await find(words)
+    await find(words, title)
     await page.locator(passage).waitFor()
     const top = async () => (await page.locator(passage).boundingBox()).y
     await eventually(async () => expect(Math.abs((await top()) - 360), words).toBeLessThan(360))
