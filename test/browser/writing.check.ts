@@ -42,11 +42,11 @@ test('a note keeps its undo, saves again after a secret or a lock, and can be de
   await page.getByText('Saved', { exact: true }).waitFor()
 
   // The page has yet to hear of the lock, as when it is taken in the middle of a word.
-  await page.route('**/lock_list', route => route.fulfill({ json: { locks: [] } }))
+  await page.route('**/room_info', route => route.abort())
   const { lock_id } = await b.call('lock_acquire', { room_id, resource: 'note:plan', wait_seconds: 10 })
   await append(' Locked.')
   await a.sees('Your latest changes were not saved')
-  await page.unroute('**/lock_list')
+  await page.unroute('**/room_info')
   await b.call('lock_release', { room_id, lock_id })
   await reads('Plan. Kept. Locked.')
   await page.getByText('Saved', { exact: true }).waitFor()

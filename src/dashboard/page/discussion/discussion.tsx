@@ -1,5 +1,6 @@
 import { Fragment, type JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useSettled } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
 import { route } from '../data/route.ts'
 import { useStore } from '../data/store.ts'
@@ -28,6 +29,8 @@ export function Discussion({ within: [target] }: { within: string[] }): JSX.Elem
   const [away, setAway] = useState(false)
   const query = useMessages(target, following)
   const unseen = useReading(scroller)
+  // A mention that arrives in view is seen a moment later, and needs no notice.
+  const staysUnseen = useSettled(unseen.length > 0, 900)
   const { messages = [], later = false } = query.data ?? {}
   const firstNew = query.data && firstNewIn(query.data, info.you.participant_id)
 
@@ -106,7 +109,7 @@ export function Discussion({ within: [target] }: { within: string[] }): JSX.Elem
         {query.error && target && <a href={href('discussion')}>Go to the discussion</a>}
       </div>
       <div class="jumps">
-        {query.data && unseen[0] && (
+        {query.data && staysUnseen && unseen[0] && (
           <a class="jump" href={href('discussion', unseen[0])}>
             <Icon name="bell" /> {count(unseen.length, 'unseen mention')}
           </a>

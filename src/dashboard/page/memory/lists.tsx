@@ -23,7 +23,7 @@ function KeyRow({ one, under }: { one: Listed; under?: string }): JSX.Element {
       <p class="titled">
         <bdi class="name line">{one.key}</bdi> <Marks {...one} />
       </p>
-      {one.entity_path !== under && (
+      {one.entity_path !== under && !one.stale_files && (
         <p class="meta line">
           <bdi>{rest(one.entity_path, under)}</bdi>
         </p>

@@ -38,13 +38,16 @@ function useCompany({ provider: { awareness } }: NoteSession): string[] {
 
 /** Another's lock on the note. It may run out with no word from the daemon. */
 function useLock(name: string): ShownLock | undefined {
-  const { room_id, info } = useRoom()
-  const query = useQuery('lock_list', { room_id, limit: 1000 })
-  const lock = query.data?.locks.find(
-    ({ resource, status, holder }) =>
-      resource === `note:${name}` && status === 'held' && holder.participant_id !== info.you.participant_id,
+  const { locks, you } = useRoom().info
+  const [, redraw] = useState({})
+  const lock = (locks as ShownLock[]).find(
+    ({ resource, status, holder, expires_at }) =>
+      resource === `note:${name}` &&
+      status === 'held' &&
+      holder.participant_id !== you.participant_id &&
+      Date.parse(expires_at) > Date.now(),
   )
-  useEvery(lock !== undefined && 2000, query.refresh)
+  useEvery(lock !== undefined && 1000, () => redraw({}))
   return lock
 }
 
