@@ -92,7 +92,7 @@ test('tasks are planned, followed, edited, reassigned, cancelled and drawn', asy
   await region('Result').getByText('412').waitFor()
 
   await a.press('Dependencies')
-  await card('Write the grammar done Needed by: Port the lexer').focus()
+  await card('Write the grammar done Needed by: .*Port the lexer').focus()
   // The parser's arrow from the grammar is implied by the others.
   expect(await page.locator('.graph path').count()).toBe(7)
   await screenshots(page, 'task-graph-open')

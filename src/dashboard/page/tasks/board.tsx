@@ -52,11 +52,12 @@ export function useColumns(room_id: string, all: readonly Which[], match: string
 function Cards({
   cards,
   chosen,
-  byAgent,
+  lane,
 }: {
   cards: readonly Card[]
   chosen?: string
-  byAgent?: boolean
+  /** The participant whose lane this is. */
+  lane?: string
 }): JSX.Element {
   const { href } = useRoom()
   const stop = cards.find(({ task_id }) => task_id === chosen) ?? cards[0]
@@ -74,12 +75,12 @@ function Cards({
               {card.title}
             </p>
             <p class="meta">
-              {byAgent && (
+              {lane && (
                 <span>
                   <StatusBadge status={card.status} />
                 </span>
               )}
-              <Standing card={card} />
+              <Standing card={card} without={lane} />
               {card.priority !== 0 && <span>priority {card.priority}</span>}
             </p>
           </a>
@@ -176,7 +177,11 @@ export function Holders({ match, chosen }: Shown): JSX.Element {
                           <Name of={agent} /> {!online && <small>offline</small>}
                         </span>
                       </h2>
-                      <Cards cards={cards.filter(card => agentsOf(card).some(isIt))} chosen={chosen} byAgent />
+                      <Cards
+                        cards={cards.filter(card => agentsOf(card).some(isIt))}
+                        chosen={chosen}
+                        lane={agent.participant_id}
+                      />
                     </section>
                   )
                 })}

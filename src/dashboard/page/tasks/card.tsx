@@ -20,18 +20,18 @@ export const StatusBadge = ({ status }: { status: Status }): JSX.Element => (
   <Badge status={status} tone={TONES[status]} />
 )
 
-/** What a person would ask first about a task: who has it, or what it waits for. */
-export function Standing({ card }: { card: Card }): JSX.Element {
+/** What a person would ask first about a task: who has it, or what it waits for. `without` goes unnamed. */
+export function Standing({ card, without }: { card: Card; without?: string }): JSX.Element {
   const { holder, assignee, pending, unmet, stuck, ended_at } = card
   return (
     <>
-      {holder && (
+      {holder && holder.participant_id !== without && (
         <span>
           <Avatar {...holder} />
           <Name of={holder} />
         </span>
       )}
-      {assignee && assignee.participant_id !== holder?.participant_id && (
+      {assignee && ![holder?.participant_id, without].includes(assignee.participant_id) && (
         <span>
           {holder ? 'passing to' : 'for'} <Name of={assignee} />
         </span>

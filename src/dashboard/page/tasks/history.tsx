@@ -47,12 +47,16 @@ export const Who = ({ of: { author, origin } }: { of: Pick<Step, 'author' | 'ori
 
 export function Report({ of }: { of: Omit<Step, 'event'> }): JSX.Element {
   const { text, details, attachments = [], branch, commit, claim } = of
-  const facts = { ...(branch && { branch }), ...(commit && { commit: commit.slice(0, 12) }) }
   return (
     <>
       {text && <Markdown text={text} />}
       {details && <Facts of={details} />}
-      <Facts of={facts} />
+      {(branch ?? commit) && (
+        <p class="meta">
+          {branch && <code>{branch}</code>}
+          {commit && <code>{commit.slice(0, 12)}</code>}
+        </p>
+      )}
       <Attachments ids={attachments} />
       {claim && <small>{DOUBTS[claim]}</small>}
     </>

@@ -156,7 +156,7 @@ function Grounds({ opened, kind, earlier }: { opened: Consultation; kind: Kind; 
             <label key={author.participant_id}>
               <input type="checkbox" name="dissenters" value={author.participant_id} />
               <Name of={author} />
-              <span class="muted clamp">{text}</span>
+              <p class="muted verbatim">{text}</p>
             </label>
           ))}
         </fieldset>
