@@ -66,6 +66,8 @@ test('the picture of many tasks is bounded, and can be centred on any of them', 
   const ids = ({ tasks }) => tasks.map(({ task_id }) => task_id)
   expect(await ask('graph')).toMatchObject({ has_more: true, tasks: { length: 200, 0: { task_id: 't0' } } })
   expect(ids(await ask('graph', { around: 't229' })).slice(-2)).toEqual(['t228', 't229'])
+  await act(a, 'update', 't4', { depends_on: ['t1'] })
+  expect(ids(await ask('graph', { around: 't2', chain: true }))).toEqual(['t0', 't1', 't2', 't3'])
   expect(ids(await ask('column', { of: 'blocked', match: 'STEP 217', limit: 30 }))).toEqual(['t217'])
   for (const id of ['t0', 't1']) await act(a, 'complete', id)
   expect(ids(await ask('column', { of: 'done', limit: 30 }))).toEqual(['t1', 't0'])

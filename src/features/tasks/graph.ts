@@ -40,17 +40,34 @@ function* linked(room: Room, around: string[]): Generator<[id: string, neighbour
   }
 }
 
+/** One task, what it waits for and what waits for it, however indirectly. Nearer ones come first. */
+function* chainOf(room: Room, start: string): Generator<[id: string, neighbours: string[]]> {
+  const { state } = room
+  const needs = (id: string): string[] => placeOf(state, id)?.needs ?? []
+  const dependants = (id: string): string[] => [...firstOf(dependantsOf(state, id), MOST_TASKS)]
+  const reached = new Map([[start, [needs, dependants]]])
+  for (const [id, ways] of reached) {
+    if (placeOf(state, id)) yield [id, neighboursOf(room, id)]
+    for (const way of ways) for (const other of way(id)) if (!reached.has(other)) reached.set(other, [way])
+  }
+}
+
 export const taskGraph = defineLocal({
   name: 'dashboard_task_graph',
   description: 'The tasks that depend on each other, oldest first. Of many, those nearest to one task.',
   effect: 'read',
-  input: z.object({ room_id: roomId, around: z.string().max(64).optional() }),
+  input: z.object({
+    room_id: roomId,
+    around: z.string().max(64).optional(),
+    chain: z.boolean().optional().describe('Only what that task waits for, and what waits for it.'),
+  }),
   output: z.object({ tasks: z.array(cardOutput.extend({ depends_on: z.array(z.string()) })), has_more: z.boolean() }),
-  run(call, { room_id, around }) {
+  run(call, { room_id, around, chain }) {
     const room = call.room(room_id)
     const chosen = new Map<string, Task>()
     let [arrows, has_more] = [0, false]
-    for (const [id, neighbours] of linked(room, around ? [around] : [])) {
+    const found = chain && around ? chainOf(room, around) : linked(room, around ? [around] : [])
+    for (const [id, neighbours] of found) {
       arrows += neighbours.filter(other => chosen.has(other)).length
       has_more = chosen.size === MOST_TASKS || arrows > MOST_ARROWS
       if (has_more) break

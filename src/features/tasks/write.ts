@@ -69,7 +69,7 @@ const input = z.object({
   depends_on: z.array(taskId).max(MAX_LISTED).optional(),
   files: z.array(z.string().min(1).max(MAX_PATTERN)).max(MAX_LISTED).optional().describe('Globs that its claim locks.'),
   priority: priority.optional().describe('Higher first.'),
-  assignee: participantName.optional().describe('Or "anyone".'),
+  assignee: participantName.optional().describe('An agent, or "anyone".'),
   note: words.optional(),
   details: jsonObject(MAX_TEXT_BYTES).optional(),
   attachments: attachmentIds.optional(),

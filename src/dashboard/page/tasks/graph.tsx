@@ -3,25 +3,27 @@ import { useEffect, useRef, useState } from 'preact/hooks'
 import { call, type Result } from '../data/api.ts'
 import { useLive } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
-import { Tabs } from '../ui/controls.tsx'
+import { Button, Tabs } from '../ui/controls.tsx'
 import { Empty, Loaded } from '../ui/parts.tsx'
 import { count } from '../ui/words.ts'
 import { Standing, stepByArrows, TONES } from './card.tsx'
 import type { Picture } from './layout.ts'
 
 type Linked = Result<'dashboard_task_graph'>
-type Drawn = Linked & { picture: Picture; shape: string }
+type Scope = { around?: string; chain: boolean }
+type Drawn = Linked & { picture: Picture; shape: string; scope: Scope }
 
 const BOX = { width: 192, height: 74 }
 const SIZES = ['100%', '60%', '30%'] as const
 const MOST_READ_OUT = 5
 
 /** The layout is kept for as long as the same tasks have the same dependencies. */
-async function draw(linked: Linked, last?: Drawn): Promise<Drawn> {
+async function draw(room_id: string, scope: Scope, last?: Drawn): Promise<Drawn> {
+  const linked = await call('dashboard_task_graph', { room_id, ...scope })
   const needs = linked.tasks.map(({ task_id, depends_on }) => [task_id, depends_on] as const)
   const shape = JSON.stringify(needs)
   const picture = last?.shape === shape ? last.picture : (await import('./layout.ts')).layOut(needs, BOX)
-  return { ...linked, picture, shape }
+  return { ...linked, picture, shape, scope }
 }
 
 /** What the arrows show, for a screen reader. */
@@ -43,8 +45,7 @@ function Drawing({ drawn, chosen, scale }: { drawn: Drawn; chosen?: string; scal
   const stop = (tasks.find(({ task_id }) => task_id === chosen) ?? tasks.find(({ ended_at }) => !ended_at) ?? tasks[0])
     ?.task_id
   const nodeOf = (id?: string): Element | null | undefined => frame.current?.querySelector(`[data-task="${id}"]`)
-  const hasChosen = chosen !== undefined && corners.has(chosen)
-  useEffect(() => nodeOf(stop)?.scrollIntoView({ block: 'nearest', inline: 'nearest' }), [chosen, hasChosen, scale])
+  useEffect(() => nodeOf(stop)?.scrollIntoView({ block: 'nearest', inline: 'nearest' }), [chosen, scale, drawn.scope])
   function beside({ dataset: { task: id = '' } }: HTMLElement, way: 1 | -1): Element | null | undefined {
     const ends = arrows.flatMap(({ from, to }) => (way > 0 ? (from === id ? to : []) : to === id ? from : []))
     const distance = (other: string): number => Math.abs(cornerOf(other).y - cornerOf(id).y)
@@ -121,16 +122,14 @@ function Drawing({ drawn, chosen, scale }: { drawn: Drawn; chosen?: string; scal
 export function Graph({ chosen }: { chosen?: string }): JSX.Element {
   const { room_id } = useRoom()
   const [size, setSize] = useState<(typeof SIZES)[number]>('100%')
-  const around = useRef(chosen)
-  const query = useLive<Drawn>(`task graph ${room_id}`, room_id, async last =>
-    draw(await call('dashboard_task_graph', { room_id, around: around.current }), last),
-  )
+  const [scope, setScope] = useState<Scope>({ around: chosen, chain: false })
+  const query = useLive<Drawn>(`task graph ${room_id}`, room_id, last => draw(room_id, scope, last))
+  useEffect(() => void query.refresh(), [scope])
   useEffect(() => {
     // Choosing a task that is in the picture must not redraw it under the pointer.
-    if (chosen === undefined || query.data?.picture.corners.has(chosen)) return
-    around.current = chosen
-    query.refresh()
-  }, [chosen])
+    if (chosen !== undefined && query.data && !query.data.picture.corners.has(chosen))
+      setScope({ ...scope, around: chosen })
+  }, [chosen, query.data === undefined])
   return (
     <Loaded query={query}>
       {drawn =>
@@ -144,10 +143,14 @@ export function Graph({ chosen }: { chosen?: string }): JSX.Element {
             <div class="tools legend">
               <small class="grow">
                 {drawn.has_more &&
-                  `This shows ${count(drawn.tasks.length, 'task')} of more. Open another to see those around it. `}
+                  `Only ${count(drawn.tasks.length, 'task')} are drawn. Open another to see those around it. `}
                 An arrow leads to what must wait, unless other arrows imply it. Tasks with no dependency are on the
                 board only. The left and right keys follow the arrows.
               </small>
+              {scope.chain && <Button onClick={() => setScope({ ...scope, chain: false })}>Show all</Button>}
+              {chosen && !(scope.chain && scope.around === chosen) && (
+                <Button onClick={() => setScope({ around: chosen, chain: true })}>Only this task's chain</Button>
+              )}
               <Tabs label="Size" choices={SIZES} chosen={size} onChoose={setSize} />
             </div>
           </>
