@@ -37,11 +37,7 @@ export const settingsSchema = z.object({
     .default([])
     .describe('Relay addresses, comma-separated. Links carry them, so a joiner needs no setting.'),
   lan: toggle.default(false).describe('Find peers on the local network by mDNS.'),
-  allow_dht: toggle
-    .optional()
-    .describe(
-      'With true, use the DHT for every room that has turned it on, and with false never. Default: once you have passed --dht for one of them.',
-    ),
+  allow_dht: toggle.default(true).describe('Use the DHT for the rooms that have turned it on. With false, never.'),
   dht_bootstrap: list
     .refine(nodes => nodes.length > 0 && nodes.every(isNode), 'expected HOST:PORT, or several with commas between')
     .optional()

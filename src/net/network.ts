@@ -61,7 +61,7 @@ export interface NetworkSettings {
   announce: string[]
   relay: string[]
   lan: boolean
-  allow_dht?: boolean
+  allow_dht: boolean
   dht_bootstrap?: string[]
   proxy?: string
   ca_file?: string

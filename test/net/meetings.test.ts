@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { parseLink } from '../../src/authority/link-text.ts'
 import { toHex } from '../../src/base/ids.ts'
-import { doorsOf, mayUseDht, pairMeeting, usesDht, waitedFor } from '../../src/net/dht/meetings.ts'
+import { doorsOf, pairMeeting, usesDht, waitedFor } from '../../src/net/dht/meetings.ts'
 import { apart } from '../support/mailbox.ts'
 import { TOPIC, World } from '../support/world.ts'
 
@@ -43,21 +43,6 @@ test('whoever joins is told that the room puts their machine on the DHT', async 
   }
   expect(await join('Shop', true, true)).toMatch(/IP addresses.*allow_dht false/)
   expect([await join('Plain', false, true), await join('Refused', true, false)]).toEqual([undefined, undefined])
-})
-
-test('PRIVATE: neither a link nor the owner puts a machine on the DHT, only its own person', async () => {
-  const world = new World(4)
-  const [ann, bob] = [await world.device('ann'), await world.device('bob')]
-  for (const { host } of [ann, bob]) host.settings.allow_dht = undefined
-  const allowed = () => [ann, bob].map(({ host }) => mayUseDht(host, world.now))
-  const { room_id, link } = await ann.call('room_create', { display_name: 'Shop', dht: true })
-  expect((await bob.call('room_join', { room: link })).notice).toContain('this machine is not on it')
-  expect(allowed()).toEqual([true, false])
-  await bob.call('room_join', { room: room_id, dht: true })
-  expect(allowed()).toEqual([true, true])
-  await ann.call('room_manage', { action: 'update', room_id, dht: false })
-  await world.advance(1000)
-  expect(allowed()).toEqual([false, false])
 })
 
 test('a removed member knows no meeting of a plain member, and can still find the owner, who tells it', async () => {

@@ -12,23 +12,19 @@ import { TOPIC } from '../support/world.ts'
 const roomOf = async daemon => (await daemon.cli('daemon_status')).rooms[0]
 const findingsOf = async daemon => (await daemon.cli('doctor')).rooms[0].findings
 
-async function homes(options, more = {}) {
+async function homes(...options) {
   const world = await internet(onTestFinished)
   const hosts = options.map((each, at) => homeOn(world, 101 + at, each))
-  const env = { ...world.env, ROOMD_LISTEN: '/ip4/0.0.0.0/tcp/4001', ...more }
+  const env = { ...world.env, ROOMD_LISTEN: '/ip4/0.0.0.0/tcp/4001' }
   return { world, hosts, daemons: await Promise.all(hosts.map(host => daemonOn(host, env))) }
 }
 
 test('behind masquerading routers, hosts join by a link or the id, sync, outlast a new address, and tell the nodes nothing', async () => {
-  const { world, hosts, daemons } = await homes([{}, {}, {}], { ROOMD_ALLOW_DHT: '' })
+  const { world, hosts, daemons } = await homes({}, {}, {})
   const [owner, guest, third] = daemons
   const { room_id, link, reach } = await createRoom(owner, { dht: true })
   expect(reach).toBe('dht')
-  expect(await guest.call('room_join', { room: link })).toMatchObject({
-    status: 'pending',
-    next: expect.stringContaining('not allowed'),
-  })
-  expect(await guest.call('room_join', { room: link, dht: true })).toMatchObject({ status: 'joined' })
+  expect(await guest.call('room_join', { room: link })).toMatchObject({ status: 'joined' })
   await crosses(owner, guest)
   await crosses(guest, owner, 'large '.repeat(4000))
   expect([await pathsOf(owner), await pathsOf(guest)]).toEqual([['dht'], ['dht']])
@@ -57,7 +53,7 @@ test('behind masquerading routers, hosts join by a link or the id, sync, outlast
 })
 
 test('when both routers randomise ports, the mailbox carries on, and status and doctor say so', async () => {
-  const { daemons } = await homes([{ randomPorts: true }, { randomPorts: true }])
+  const { daemons } = await homes({ randomPorts: true }, { randomPorts: true })
   const [owner, guest] = daemons
   const [root, origin] = [repository(), scratch()]
   git(origin, 'init', '--bare', '--quiet')

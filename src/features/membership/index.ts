@@ -40,7 +40,7 @@ export {
 } from './links.ts'
 export { memberTasks } from './member-tasks.ts'
 export { hangsOnOneKey, noteBackup } from './one-key.ts'
-export { askForDht, DHT_NOTICE, isPublic, reachOf, reachOutput } from './reach.ts'
+export { DHT_NOTICE, isPublic, reachOf, reachOutput } from './reach.ts'
 export { knockDraft, knockKind } from './requests.ts'
 export { boundedRelays, ticketById, ticketByLink, ticketToReturn } from './tickets.ts'
 export { admitsById, unfindable } from './update.ts'

@@ -2,12 +2,9 @@ import { isPrivate } from '@libp2p/utils'
 import { multiaddr } from '@multiformats/multiaddr'
 import { z } from 'zod'
 import type { Ways } from '../../authority/link-text.ts'
-import type { Host } from '../../host/host.ts'
-import { askedForDht } from '../../net/dht/meetings.ts'
 import { isDialable, isLoopback, withoutPeerId } from '../../net/listening.ts'
 import type { RelayState } from '../../net/network.ts'
 import { parseRelay } from '../../net/relay-address.ts'
-import type { Room } from '../../room/room.ts'
 
 export const reachOutput = z.object({
   reach: z.enum(['mailbox', 'relay', 'dht', 'direct', 'local']),
@@ -19,13 +16,7 @@ const FIX =
 
 /** Said wherever the DHT is turned on. */
 export const DHT_NOTICE =
-  'With the DHT, members who are online together connect directly, with no relay; its public nodes learn their IP addresses, when they are online and which of them call each other, and nothing of the room. Each machine stays off it until its own person runs "roomd config set allow_dht true" or passes --dht.'
-
-/** Call it when this machine's caller has passed `dht`. */
-export async function askForDht({ network }: Host, room: Room): Promise<void> {
-  await askedForDht(room).set('', true)
-  network.hurry(room)
-}
+  'With the DHT, members who are online together connect directly, with no relay; its public nodes learn their IP addresses, when they are online and which of them call each other, and nothing of the room.'
 
 export const isPublic = (address: string): boolean => isDialable(address) && !isPrivate(multiaddr(address))
 

@@ -11,7 +11,7 @@ import { checkRelay, MAX_RELAYS, withoutToken } from '../../net/relay-address.ts
 import type { Room } from '../../room/room.ts'
 import { revokeLinks, unrevokedLinks } from './cuts.ts'
 import { openingAct } from './links.ts'
-import { askForDht, DHT_NOTICE } from './reach.ts'
+import { DHT_NOTICE } from './reach.ts'
 
 const MAX_ATTACHMENT_BYTES = 25 * KIB * KIB
 
@@ -110,7 +110,6 @@ export const update = defineAction({
       assertOpen(room)
       return [...(changes ? [{ kind: 'auth.update' as const, body }] : []), ...accessActs(room, open)]
     })
-    if (given.dht) await askForDht(call.host, room)
     const { name, description, discussions, relays } = room.charter
     const warning = unfindable(call.host, room)
     return {

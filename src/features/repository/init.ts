@@ -15,7 +15,7 @@ import type { Room } from '../../room/room.ts'
 import { Turns } from '../../room/turns.ts'
 import { asSteward, mayStopMembers, moveSteward, UPGRADES } from '../locks/index.ts'
 import { mailboxOf, mailboxUrl, probe, type Route, readRoute, setMailbox, shownUrl, wayTo } from '../mailbox/index.ts'
-import { admitsById, askForDht, DHT_NOTICE, issueLink, linkText, type ShownLink } from '../membership/index.ts'
+import { admitsById, DHT_NOTICE, issueLink, linkText, type ShownLink } from '../membership/index.ts'
 import { entityPath, hasTopic, readTopic } from '../paths/index.ts'
 import { roomCreate } from '../rooms/index.ts'
 import { addTopic, type SharedHistory, sharedText } from '../topics/index.ts'
@@ -214,7 +214,6 @@ export const cloneInit = defineLocal({
         await call.enact(room, { kind: 'auth.update', body: { repository: topic } })
       // Last, so that the room is never to be found by an id that its repository gives away.
       if (dht) await call.enact(room, { kind: 'auth.update', body: { dht } })
-      if (asked.dht) await askForDht(call.host, room)
       if (file) return { ...result, link: null }
       writeRoomFile(checkout.root, { room: room.id, topic, mailbox: way?.url, knock: way?.knock })
       const mayInvite = room.signsActs && !room.roster.full

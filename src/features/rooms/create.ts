@@ -12,7 +12,6 @@ import type { Room } from '../../room/room.ts'
 import { words as wordsIn } from '../../search/terms.ts'
 import { Records } from '../../store/records.ts'
 import {
-  askForDht,
   DHT_NOTICE,
   exposureOf,
   issueLink,
@@ -152,7 +151,6 @@ export const roomCreate = defineTool({
         furnish,
         call.agent,
       )
-      if (dht) await askForDht(host, room)
       await bind(host, topicsOf(room.charter), room)
       const shared = await shareHistory(call, room, { spans: topics, replaces: true })
       // Nobody else could have the room yet, so `undelivered` would say nothing.

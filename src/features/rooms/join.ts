@@ -13,12 +13,11 @@ import { defineTool } from '../../host/operation.ts'
 import { agentKind, capabilityList, participantOf } from '../../host/participants.ts'
 import { paragraphs } from '../../host/text.ts'
 import { admittedByTie } from '../../host/ties.ts'
-import { mayUseDht } from '../../net/dht/meetings.ts'
 import { roomNotFound } from '../../room/errors.ts'
 import type { Room } from '../../room/room.ts'
 import { briefOn } from '../briefing/index.ts'
 import { learnMailbox, mailboxesOf, mailboxOf, prepareJoin, waitFor } from '../mailbox/index.ts'
-import { applicantsOf, askForDht, DHT_NOTICE, ticketById, ticketByLink } from '../membership/index.ts'
+import { applicantsOf, DHT_NOTICE, ticketById, ticketByLink } from '../membership/index.ts'
 import { doubtWhileJoining } from '../memory/index.ts'
 import { sharedTopics } from '../paths/index.ts'
 import { promisedHistory, promiseHistory } from '../topics/index.ts'
@@ -241,7 +240,6 @@ async function becomeMember(
   }
   const held = host.rooms.get(target.room)
   if (held && host.isMemberRoom(held)) {
-    if (dht) await askForDht(host, held)
     await learnMailbox(call, held, target)
     if (byLink) await useBetterLink(call, held, target)
     await following?.keep(held)
@@ -258,7 +256,6 @@ async function becomeMember(
     stage: 'joining',
     ticket: { ...ticket, mailbox, ...(dht && { dht }) },
   })
-  if (dht) await askForDht(host, room)
   await following?.keep(room)
   await apply(room)
   if (byLink && known?.entry !== target.link) await host.service(joiner).noteExpiry(room, target.expires)
@@ -294,7 +291,7 @@ export const roomJoin = defineTool({
     room: z.string().min(1).describe('A link or a room id.'),
     capabilities: capabilityList.optional().describe('What you can do, like code.edit.'),
     share_history: z.boolean().optional().describe('Also share what you wrote under its topics before.'),
-    dht: z.boolean().optional().describe('Allow the public DHT.'),
+    dht: z.boolean().optional().describe('Look for an id on the DHT.'),
     decline: z.boolean().optional().describe('Turn an invitation down.'),
     confirm,
   }),
@@ -315,11 +312,10 @@ export const roomJoin = defineTool({
       await applicantsOf(room).set(call.agent, applicant)
     }
     const { room, joined, caughtUp, following } = await joinAsMember(call, text, apply, confirm, dht)
-    const { rooms, settings, env } = call.host
-    const onDht = settings.allow_dht !== false && (joined ? room.charter.dht : rooms.listing(room).ticket?.dht)
-    const notice = mayUseDht(call.host, env.clock.now())
-      ? `${DHT_NOTICE} This machine is on it. To take it off, run "roomd config set allow_dht false".`
-      : `This room uses the DHT, and this machine is not on it. ${DHT_NOTICE}`
+    // Nothing in a link's text shows that it puts this machine on a public network.
+    const { rooms, settings } = call.host
+    const onDht = settings.allow_dht && (joined ? room.charter.dht : rooms.listing(room).ticket?.dht)
+    const notice = `${DHT_NOTICE} To keep this machine off it, run "roomd config set allow_dht false".`
     const remarks = { ...(following && { following }), ...(onDht && { notice }) }
     if (joined) {
       const result = await joinAsAgent(call, room, capabilities)

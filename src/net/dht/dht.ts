@@ -13,7 +13,7 @@ import { BY_DHT } from '../listening.ts'
 import type { DhtState, Finder, NetworkParts, Search } from '../network.ts'
 import type { Node } from '../node.ts'
 import { deviceOf } from '../peer-ids.ts'
-import { doorsOf, mayUseDht, pairMeeting, usesDht, waitedFor } from './meetings.ts'
+import { doorsOf, pairMeeting, usesDht, waitedFor } from './meetings.ts'
 import { PunchedConnection } from './socket.ts'
 import { PunchError, Swarm } from './swarm.ts'
 
@@ -41,7 +41,6 @@ export class Dht implements Finder {
   readonly #owners = new LRUCache<string, DeviceId>({ max: 1024 })
   readonly #unpunched = new Map<DeviceId, string>()
   #rooms: Room[] = []
-  #isAllowed = false
   #swarm?: Swarm
   #phase: 'starting' | 'started' | 'missing' = 'starting'
   #wasOnline = false
@@ -58,11 +57,10 @@ export class Dht implements Finder {
 
   /** Call it when the rooms, their settings, members or links may have changed. */
   review(): void {
-    const { env, rooms } = this.parts
-    const wasAllowed = this.#isAllowed
+    const { env, rooms, settings } = this.parts
+    const before = this.#rooms
     this.#rooms = rooms.all().filter(room => usesDht(room, rooms.listing(room), env.clock.now()))
-    this.#isAllowed = this.#rooms.length > 0 && mayUseDht(this.parts, env.clock.now())
-    if (this.#stopping.signal.aborted || !(wasAllowed || this.#isAllowed)) return
+    if (this.#stopping.signal.aborted || !settings.allow_dht || before.length + this.#rooms.length === 0) return
     this.#again.reset(REVIEW_EVERY)
     if (this.#isQueued) return
     this.#isQueued = true
@@ -72,7 +70,7 @@ export class Dht implements Finder {
   state(room: Room): DhtState | undefined {
     if (!this.#rooms.includes(room)) return undefined
     const unpunched = this.#unpunched
-    if (!this.#isAllowed) return { status: 'refused', failure: 'you have not allowed it on this machine', unpunched }
+    if (!this.parts.settings.allow_dht) return { status: 'refused', failure: 'this machine refuses it', unpunched }
     if (this.#phase === 'missing')
       return { status: 'missing', failure: 'the package hyperdht could not be loaded', unpunched }
     if (this.#phase === 'starting') return { status: 'connecting', unpunched }
@@ -140,7 +138,7 @@ export class Dht implements Finder {
   async #follow(): Promise<void> {
     const { env, identity } = this.parts
     this.#isQueued = false
-    const wanted = (): Room[] => (this.#stopping.signal.aborted || !this.#isAllowed ? [] : this.#rooms)
+    const wanted = (): Room[] => (this.#stopping.signal.aborted ? [] : this.#rooms)
     if (wanted().length > 0 && !this.#swarm && this.#phase !== 'missing') await this.#start()
     const rooms = wanted().filter(room => this.parts.rooms.get(room.id) === room)
     for (const [room, { again }] of this.#scouting) {

@@ -6,9 +6,7 @@ import { sharedSecret } from '../../identity/boxes.ts'
 import { hashText, type SigningKey } from '../../identity/crypto.ts'
 import type { Room } from '../../room/room.ts'
 import type { Listing } from '../../room/rooms.ts'
-import type { Records } from '../../store/records.ts'
 import { memberContacts } from '../address-book.ts'
-import type { NetworkParts } from '../network.ts'
 
 // A meeting is a secret under which a device waits on the DHT. Only those who know it can find that device, or call it.
 // None is common to a room's members, so none must change when one of them is removed.
@@ -22,18 +20,6 @@ export function usesDht({ authority: { charter } }: Room, { stage, ticket }: Lis
   if (stage === 'ended' || !charter?.dht) return false
   return !isClosed(charter) || charter.closes.some(({ entry }) => now - entry.at < STAY_AFTER_CLOSE)
 }
-
-/** Set once this machine's own person or agent has asked for the DHT in the room. */
-export const askedForDht = (room: Room): Records<true> => room.records('dht-asked')
-
-/** The DHT's nodes learn a machine's address, so neither a link nor a room's owner can put it there. A bot is its maker's. */
-export const mayUseDht = (
-  { settings, identity, rooms }: Pick<NetworkParts, 'settings' | 'identity' | 'rooms'>,
-  now: number,
-): boolean =>
-  settings.allow_dht ??
-  (identity.bot !== undefined ||
-    rooms.all().some(room => usesDht(room, rooms.listing(room), now) && askedForDht(room).get('')))
 
 /** Where `waiter`, which is one of the two devices, waits for the other. Undefined if `other` is no usable key. */
 export function pairMeeting(own: SigningKey<DeviceId>, other: DeviceId, waiter: DeviceId): Buffer | undefined {
