@@ -1,4 +1,6 @@
-import { type Readable, Series } from '../state/series.ts'
+import { SECOND } from '../base/clock.ts'
+import { firstOf } from '../base/iterables.ts'
+import { type Numbered, type Readable, Series } from '../state/series.ts'
 import type { State } from '../state/state.ts'
 import { Table } from '../state/table.ts'
 import { ordinal } from '../store/store.ts'
@@ -32,6 +34,30 @@ function visit(state: State, participant: string, arrival: number): void {
   visits.of(participant).set(state, ordinal(start), start)
 }
 
+/** For each second, the start of every stretch that has an event of that second. Logs arrive one after another, not by time. */
+const moments = new Table<[second: number, start: number]>('feed-moments', { kept: true })
+const lastMoment = (): { second?: number; start?: number } => ({})
+
+const secondOf = (at: number): number => Math.floor(at / SECOND)
+
+function noteMoment(state: State, at: number, arrival: number): void {
+  const [second, start, last] = [secondOf(at), arrival - (arrival % STRETCH), state.cache(lastMoment)]
+  if (last.second === second && last.start === start) return
+  Object.assign(last, { second, start })
+  moments.set(state, ordinal(second) + ordinal(start), [second, start])
+}
+
+/** Latest first by the second in which each was written, and within a second by arrival. */
+export function* feedByTime(state: State, before?: [second: number, arrival: number]): Generator<Numbered<FeedEvent>> {
+  const read = new Map<number, Numbered<FeedEvent>[]>()
+  for (const [, [second, start]] of moments.entries(state, { before: before?.map(ordinal).join(''), reverse: true })) {
+    const stretch = read.get(start) ?? [...firstOf(feed.before(state, start + STRETCH), STRETCH)]
+    read.set(start, stretch)
+    const end = before?.[0] === second ? before[1] : Infinity
+    yield* stretch.filter(([arrival, { at }]) => arrival >= start && arrival < end && secondOf(at) === second)
+  }
+}
+
 /** For a filer. An entry makes at most one event. */
 export function recordEvent(
   state: State,
@@ -44,6 +70,7 @@ export function recordEvent(
   const others = concerned && [...new Set(concerned)].filter(id => id !== author.id)
   if (others?.length) event.concerns = others
   feed.append(state, arrival, event)
+  noteMoment(state, entry.at, arrival)
   visit(state, author.id, arrival)
   for (const id of others ?? []) visit(state, id, arrival)
 }

@@ -47,7 +47,12 @@ export function workflowParts<S extends Shape>(
     const me = authorOf(host.identity.person, host.identity.device.id, agent).id
     const offer = flow.offers(host, room, found).find(offer => offer.to === me && offer.key === key)
     return (
-      offer && { [flow.idField]: publicIdOf(flow, found), ...offer.fields(), subject: either('', titleOf(flow, found)) }
+      offer && {
+        [flow.idField]: publicIdOf(flow, found),
+        ...offer.fields(),
+        case_id: either('', id),
+        subject: either('', titleOf(flow, found)),
+      }
     )
   }
 

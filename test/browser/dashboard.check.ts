@@ -181,7 +181,7 @@ test("the operator answers a resident's permission request, and the resident can
   await house.settle('Bot')
   const operator = await dashboard(browser, 'operator', house.operator)
   const asked = house.ask('Bot', 'edit notes.txt')
-  await operator.sees('wants to use')
+  await operator.sees('It has not said what it would change')
   await expect(house.operator.cli('ui', '--name', 'Bot')).rejects.toMatchObject({ code: 'owner_only' })
   await operator.press('Allow once')
   expect((await asked).text).toBe('allow_once')

@@ -11,10 +11,12 @@ import './styles/sync.css'
 import './styles/discussion.css'
 import './styles/memory.css'
 import './styles/search.css'
+import './styles/attention.css'
 import { render } from 'preact'
 import { connect } from './data/pulse.ts'
 import { App } from './shell/app.tsx'
 import { keepFocus } from './ui/focus.ts'
+import { dropStrayClicks } from './ui/steady.ts'
 
 // A file dropped beside its target would otherwise replace the page.
 for (const type of ['dragover', 'drop'] as const)
@@ -22,4 +24,5 @@ for (const type of ['dragover', 'drop'] as const)
 
 connect()
 keepFocus()
+dropStrayClicks()
 render(<App />, document.getElementById('app') as HTMLElement)

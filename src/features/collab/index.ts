@@ -6,7 +6,7 @@ import { leftLines } from './handing-over.ts'
 import { sendCollabRequest, sendCollabResponse, sendCollabResult } from './operations.ts'
 import { collabStatus } from './status.ts'
 
-export { findRequest, requests } from './flow.ts'
+export { findRequest, requests, requestsNamed } from './flow.ts'
 
 export const collab = defineFeature({
   ...workflowParts(requests, { listEnded: true }),

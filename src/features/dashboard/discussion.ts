@@ -7,14 +7,15 @@ import { take } from '../../host/paging.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
 import type { Numbered } from '../../state/series.ts'
+import { attachmentRows } from '../attachments/index.ts'
 import { discussion, messageOutput, messageRows, showMessage } from '../discussion/index.ts'
-import { excerptOf } from './history.ts'
 import { seenIn } from './visits.ts'
 
 const PAGE = 60
 /** So many earlier messages come with the one that the person is taken to. */
 const CONTEXT = 10
 const MOST_MENTIONS = 100
+const EXCERPT_CHARS = 400
 
 const position = z.int().min(0)
 const shownMessage = messageOutput.extend({
@@ -22,6 +23,11 @@ const shownMessage = messageOutput.extend({
   to: z.array(authorOutput),
   parent: z.object({ author: authorOutput, text: z.string() }).optional(),
 })
+
+function excerptOf(room: Room, id: string | undefined): z.infer<typeof shownMessage>['parent'] {
+  const message = id === undefined ? undefined : messageRows.get(room.state, id)
+  return message?.body && { author: showAuthor(room, message.author), text: message.body.text.slice(0, EXCERPT_CHARS) }
+}
 
 function* shown(room: Room, ids: Iterable<Numbered<string>>): Generator<z.infer<typeof shownMessage>> {
   for (const [position, id] of ids) {
@@ -98,4 +104,15 @@ export const unseenMentions = defineLocal({
       if (kind === 'message' && message_ids.push(message_id as string) === MOST_MENTIONS) break
     return { message_ids }
   },
+})
+
+export const attachmentName = defineLocal({
+  name: 'dashboard_attachment',
+  description: "An attachment's name, without fetching it.",
+  effect: 'read',
+  input: z.object({ room_id: roomId, attachment_id: z.string().max(64) }),
+  output: z.object({ name: z.string().nullable() }),
+  run: (call, { room_id, attachment_id }) => ({
+    name: attachmentRows.get(call.room(room_id).state, attachment_id)?.name ?? null,
+  }),
 })

@@ -1,15 +1,17 @@
 import { defineFeature } from '../../host/feature.ts'
+import { activityHistory } from './activity.ts'
 import { yjsAddress } from './addresses.ts'
 import { chooseClone } from './clone.ts'
-import { discussionHistory, unseenMentions } from './discussion.ts'
+import { attachmentName, discussionHistory, unseenMentions } from './discussion.ts'
 import { syncHealth } from './health.ts'
-import { activityHistory, attachmentName } from './history.ts'
+import { dismiss, personsInbox } from './inbox.ts'
 import { cancelJoin, chooseMailbox, mailboxChoices, roomSetup } from './managing.ts'
 import { memoryList } from './memory.ts'
+import { overview } from './overview.ts'
 import { roomSearch } from './search.ts'
 import { checkFile, checkText, sendOnce } from './sending.ts'
 import { dashboardUrl } from './sign-in.ts'
-import { dismiss, markSeen } from './visits.ts'
+import { markSeen } from './visits.ts'
 
 export const dashboard = defineFeature({
   operations: [
@@ -32,5 +34,7 @@ export const dashboard = defineFeature({
     roomSearch,
     markSeen,
     dismiss,
+    personsInbox,
+    overview,
   ],
 })

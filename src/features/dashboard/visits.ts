@@ -8,6 +8,7 @@ import { feed } from '../../room/feed.ts'
 import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
 import { discussion, messageRows } from '../discussion/index.ts'
+import { isEcho } from './events.ts'
 
 const LISTS = ['activity', 'discussion'] as const
 export type List = (typeof LISTS)[number]
@@ -27,13 +28,16 @@ export function unreadIn({ identity }: Host, room: Room): Record<List, number> {
     let [unread, looked] = [0, 0]
     for (const [, item] of items) {
       const author = authors.get(state, authorOf(item) ?? '')
-      if (author?.person !== identity.person || (author.agent !== identity.name && author.agent !== '')) unread++
+      if (author && (author.person !== identity.person || (author.agent !== identity.name && author.agent !== '')))
+        unread++
       if (unread === MOST_UNREAD || ++looked === 10 * MOST_UNREAD) break
     }
     return unread
   }
   return {
-    activity: count(feed.after(state, seenIn(room, 'activity')), ({ author }) => author),
+    activity: count(feed.after(state, seenIn(room, 'activity')), event =>
+      isEcho(room, event) ? undefined : event.author,
+    ),
     discussion: count(discussion.after(state, seenIn(room, 'discussion')), id => messageRows.get(state, id)?.author),
   }
 }
@@ -61,19 +65,6 @@ export const markSeen = defineLocal({
           kind === 'message' && id === room.id && message_ids.includes((data as { message_id: string }).message_id),
       )
     }
-    host.service(readMarks).emit()
-    return {}
-  },
-})
-
-export const dismiss = defineLocal({
-  name: 'dashboard_dismiss',
-  description: "Remove one item from the person's inbox, or with `earlier` all up to it.",
-  effect: 'write',
-  input: z.object({ cursor: z.string().regex(/^\d{1,14}$/), earlier: z.boolean().optional() }),
-  output: z.object({}),
-  async run({ host, agent }, { cursor, earlier = false }) {
-    await host.inbox.acknowledge(agent, Number(cursor), ({ number }) => earlier || number === Number(cursor))
     host.service(readMarks).emit()
     return {}
   },

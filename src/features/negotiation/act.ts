@@ -9,6 +9,7 @@ import { lines } from '../../host/text.ts'
 import type { Draft } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 import { assertOpen, findCase, fingerprintOf, jsonWithin, parsed, screenAll } from '../../workflow/acting.ts'
+import { titleOf } from '../../workflow/flow.ts'
 import { namesOf } from '../../workflow/parties.ts'
 import { MAX_REASON_BYTES } from '../../workflow/rules.ts'
 import { aboutWorkflow, conclude } from '../../workflow/runner.ts'
@@ -71,13 +72,25 @@ function answered(call: Call, room: Room, tally: Tally, { action, proposal_id }:
   )
 }
 
-/** The proposal that a call of `negotiate_propose` would answer if it ran now. Undefined if it answers none. */
-export function proposalAnswered(call: Call, checked: Record<string, unknown>): ShownProposal | undefined {
+/** What a call of `negotiate_propose` would do if it ran now: the proposal that it answers, and the one that it makes. */
+export function stepTaken(
+  call: Call,
+  checked: Record<string, unknown>,
+): { action: string; negotiation: string; answers?: ShownProposal; proposal?: unknown; rationale?: string } {
   const given = checked as Input
-  if (given.action === 'propose' || given.action === 'cancel') return undefined
+  const { action, proposal, rationale } = given
   const room = call.room(given.room_id)
-  const { tally } = findCase(negotiations, room, given.negotiation_id)
-  return showProposal(room, tally, answered(call, room, tally, given))
+  const found = findCase(negotiations, room, given.negotiation_id)
+  const { tally } = found
+  return {
+    action,
+    negotiation: titleOf(negotiations, found),
+    answers: ['propose', 'cancel'].includes(action)
+      ? undefined
+      : showProposal(room, tally, answered(call, room, tally, given)),
+    proposal: proposal && ['propose', 'counter'].includes(action) ? JSON.parse(proposal) : undefined,
+    rationale,
+  }
 }
 
 const alreadyActed = (room: Room, found: Case<Negotiation>): RoomdError =>

@@ -21,6 +21,7 @@ export { allTasks, carryTask, openTasks } from './carrying.ts'
 export { nextTask } from './choosing.ts'
 export { TASK_KINDS } from './kinds.ts'
 export { endsOf, noteRows, stepRows, type Task, taskOf } from './rows.ts'
+export { assignedTo } from './shelves.ts'
 export { findTask, hasEnded, locksOnTasks, resourceOf, statusOf } from './status.ts'
 export { upkeepOf } from './upkeep.ts'
 

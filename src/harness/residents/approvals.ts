@@ -4,6 +4,7 @@ import { isoTime, MINUTE } from '../../base/clock.ts'
 import { RoomdError } from '../../base/errors.ts'
 import { toHex } from '../../base/ids.ts'
 import { either } from '../../base/wording.ts'
+import { proposalOutput } from '../../features/negotiation/shown.ts'
 import type { Host } from '../../host/host.ts'
 import { oneLine } from '../../host/text.ts'
 import { showEdits } from './edits.ts'
@@ -11,6 +12,15 @@ import { pathsOf } from './permissions.ts'
 import type { Policy } from './policy.ts'
 
 const DENIED_AFTER = 15 * MINUTE
+
+const commitmentOutput = z.object({
+  action: z.string(),
+  negotiation: z.string(),
+  answers: proposalOutput.optional(),
+  proposal: z.unknown().optional(),
+  rationale: z.string().optional(),
+})
+export type Commitment = z.infer<typeof commitmentOutput>
 
 export const approvalOutput = z.object({
   approval_id: z.string(),
@@ -21,6 +31,7 @@ export const approvalOutput = z.object({
   paths: z.array(z.string()),
   input: z.string().describe("The tool's arguments, whole, as JSON."),
   diff: z.string().nullable().describe('What it would change in files, whole.'),
+  commits: commitmentOutput.optional().describe('The step in a negotiation that it would commit you to.'),
   prompted_by: z.string(),
   asked_at: z.string(),
   expires_at: z.string(),
@@ -30,6 +41,8 @@ export type Approval = z.infer<typeof approvalOutput>
 export interface Question {
   policy: Policy
   call: ToolCallUpdate
+  /** The daemon's own account, which no resident can word. */
+  commits?: Commitment
   promptedBy: string
   /** The turn is over, and the question with it. */
   withdrawn: AbortSignal
@@ -49,7 +62,7 @@ export class Approvals {
     return this.#waiting.has(id)
   }
 
-  ask({ policy, call, promptedBy, withdrawn }: Question): Promise<boolean> {
+  ask({ policy, call, commits, promptedBy, withdrawn }: Question): Promise<boolean> {
     const { env, inbox, identity, agents } = this.host
     const now = env.clock.now()
     const approval: Approval = {
@@ -61,6 +74,7 @@ export class Approvals {
       paths: pathsOf(call),
       input: JSON.stringify(call.rawInput ?? null),
       diff: showEdits(call),
+      ...(commits && { commits }),
       prompted_by: promptedBy,
       asked_at: isoTime(now),
       expires_at: isoTime(now + DENIED_AFTER),

@@ -2,7 +2,7 @@ import fs from 'node:fs'
 import { RoomdError } from '../../base/errors.ts'
 import { resolvePath } from '../../base/files.ts'
 import type { RoomId } from '../../base/ids.ts'
-import { proposalAnswered } from '../../features/negotiation/act.ts'
+import { stepTaken } from '../../features/negotiation/act.ts'
 import { residentElsewhere } from '../../host/agents.ts'
 import type { Call } from '../../host/call.ts'
 import { operationOf } from '../../host/operations.ts'
@@ -30,10 +30,11 @@ export async function guard(call: Call, name: string, input: Record<string, unkn
   // An agent's word that it has asked its person is worth nothing when other people wrote its prompt.
   if (input.confirmed_by_user === true) {
     // The operator is shown one proposal, and another may take its place while they read.
-    const answers = name === 'negotiate_propose' ? proposalAnswered(call, input) : undefined
+    const commits = name === 'negotiate_propose' ? stepTaken(call, input) : undefined
+    const answers = commits?.answers
     if (answers) input.proposal_id = answers.proposal_id
     const step = { ...asked, title: `${name}, which commits you`, rawInput: { ...input, answers } }
-    if (await resident?.turn?.askOperator(step)) return
+    if (await resident?.turn?.askOperator(step, commits)) return
     throw new RoomdError('confirmation_required', 'Your operator did not confirm that. Do not repeat it in this turn.')
   }
   if (!resident || typeof input.path !== 'string' || operationOf(host, name)?.surface !== 'tool') return

@@ -7,7 +7,7 @@ import type { Host } from '../../host/host.ts'
 import type { ShownItem } from '../../host/inbox.ts'
 import { operationOf, runOperation } from '../../host/operations.ts'
 import { shownName } from '../../host/text.ts'
-import { approvals } from './approvals.ts'
+import { approvals, type Commitment } from './approvals.ts'
 import { applyEdits, planEdits } from './edits.ts'
 import { isPermitted, pathsOf } from './permissions.ts'
 import type { Policy } from './policy.ts'
@@ -86,14 +86,14 @@ export class Turn {
     this.#step.abort()
   }
 
-  async askOperator(call: ToolCallUpdate): Promise<boolean> {
+  async askOperator(call: ToolCallUpdate, commits?: Commitment): Promise<boolean> {
     const { host, policy, trigger, log } = this.parts
     this.asking++
     this.#active()
     log(`waiting for approval: ${call.title}`)
     const allowed = await host
       .service(approvals)
-      .ask({ policy, call, promptedBy: shownName(trigger.sender), withdrawn: this.#step.signal })
+      .ask({ policy, call, commits, promptedBy: shownName(trigger.sender), withdrawn: this.#step.signal })
     log(`${allowed ? 'approved' : 'denied'}: ${call.title}`)
     this.asking--
     this.#active()

@@ -1,116 +1,98 @@
 import { Fragment, type JSX } from 'preact'
-import { useMemo } from 'preact/hooks'
-import { wordingOf } from '../../../features/activity/wording.ts'
-import { useHistory } from '../data/history.ts'
+import { useEffect, useRef } from 'preact/hooks'
+import { call, type Result } from '../data/api.ts'
+import { useLive } from '../data/query.ts'
 import { useRoom } from '../data/room.ts'
-import { Button, Skip } from '../ui/controls.tsx'
+import { Skip } from '../ui/controls.tsx'
 import { focusFirst } from '../ui/focus.ts'
 import { Icon } from '../ui/icon.tsx'
 import { excerptOf } from '../ui/markdown.tsx'
-import { Avatar, Badge, Card, Loaded, Name, Time } from '../ui/parts.tsx'
-import { placeOf, type RoomEvent } from './events.ts'
-import { presenceText } from './people.tsx'
-import { SyncPicture } from './sync.tsx'
+import { usePager } from '../ui/pager.tsx'
+import { Badge, Loaded, Name, Time } from '../ui/parts.tsx'
+import { LINKS_REST_MS, useSteady } from '../ui/steady.ts'
+import { placeOf, type RoomEvent, sentenceOf } from './events.ts'
 
-const MOST_AGENTS = 12
+/** What happened. Beside its author's name it can go without that. */
+export function Happening({ event, unnamed }: { event: RoomEvent; unnamed?: boolean }): JSX.Element {
+  const { byAuthor, before, subject, after, state } = sentenceOf(event)
+  return (
+    <>
+      {byAuthor && !unnamed && <Name of={event.author} />} {before} {subject && <bdi class="subject">{subject}</bdi>}{' '}
+      {after} {state && <Badge status={state} />}
+    </>
+  )
+}
 
 function Event({ event }: { event: RoomEvent }): JSX.Element {
   const { href } = useRoom()
-  return useMemo(() => {
-    const { icon, place } = placeOf(event)
-    const { did, subject, detail, state } = wordingOf(event)
-    const excerpt = excerptOf(detail?.text ?? '')
-    return (
-      <li>
-        <a class="event" href={href(...place)}>
-          <span class="emblem small" data-icon={icon}>
-            <Icon name={icon} />
-          </span>
-          <div class="grow">
-            <p>
-              <Name of={event.author} /> {did} {subject && <bdi class="subject">{subject.text}</bdi>}{' '}
-              {state && <Badge status={state.text} />}
-            </p>
-            {excerpt && <p class="clamp muted">{excerpt}</p>}
-          </div>
-          <Time at={event.at} />
-        </a>
-      </li>
-    )
-  }, [event])
+  const { icon, place } = placeOf(event)
+  const excerpt = excerptOf(sentenceOf(event).detail ?? '')
+  return (
+    <li>
+      <a class="event" href={href(...place)}>
+        <span class="emblem small" data-icon={icon}>
+          <Icon name={icon} />
+        </span>
+        <div class="grow">
+          <p>
+            <Happening event={event} />
+          </p>
+          {excerpt && <p class="clamp muted">{excerpt}</p>}
+        </div>
+        <Time at={event.at} />
+      </a>
+    </li>
+  )
 }
 
-function Overview(): JSX.Element {
-  const { info, href } = useRoom()
-  const agents = info.participants
-    .toSorted((a, b) => Number(b.connected) - Number(a.connected) || Number(b.online) - Number(a.online))
-    .slice(0, MOST_AGENTS)
+function Events({ page, first }: { page: Result<'dashboard_activity'>; first: boolean }): JSX.Element {
+  const { room_id } = useRoom()
+  const { shown, zone } = useSteady(page, LINKS_REST_MS)
+  const { items, seen, latest } = shown
+  useEffect(() => {
+    const mark = (): void => {
+      // A mark that fails only leaves the events unread.
+      if (first && !document.hidden)
+        call('dashboard_seen', { room_id, list: 'activity', position: latest }).catch(() => {})
+    }
+    mark()
+    document.addEventListener('visibilitychange', mark)
+    return () => document.removeEventListener('visibilitychange', mark)
+  }, [room_id, latest, first])
   return (
-    <aside class="stack">
-      {info.waiting_on_you.length > 0 && (
-        <Card title="Waiting on you">
-          <ul>
-            {info.waiting_on_you.slice(0, MOST_AGENTS).map(({ kind, id, summary }) => (
-              <li key={id} class="row tight">
-                <a class="grow clamp" href={kind === 'request' ? href('requests') : href(`${kind}s`, id)}>
-                  {summary}
-                </a>
-                <Badge status={kind} />
-              </li>
-            ))}
-          </ul>
-        </Card>
-      )}
-      <Card title="Sync">
-        <SyncPicture />
-      </Card>
-      <Card title="In the room" action={<a href={href('people')}>All</a>}>
-        <ul>
-          {agents.map(agent => (
-            <li key={agent.participant_id} class="row tight">
-              <Avatar {...agent} online={agent.connected} />
-              <span class="grow line">
-                <Name of={agent} />
-              </span>
-              <small>{presenceText(agent)}</small>
-            </li>
-          ))}
-        </ul>
-      </Card>
-    </aside>
+    <ol aria-label="Activity" {...zone}>
+      {items.map((event, index) => (
+        <Fragment key={event.position}>
+          {first && event.position <= seen && (items[index - 1]?.position ?? 0) > seen && (
+            <li class="divider">Your last visit</li>
+          )}
+          <Event event={event} />
+        </Fragment>
+      ))}
+    </ol>
   )
 }
 
 export function Activity(): JSX.Element {
-  const { query, behind, showOlder, showLatest } = useHistory('activity')
-  const { description } = useRoom().info
+  const { room_id, edition } = useRoom()
+  const { cursor, controls } = usePager(edition)
+  const seen = useRef<number | undefined>(undefined)
+  const query = useLive(`${room_id} ${edition} ${cursor}`, room_id, async () => {
+    const page = await call('dashboard_activity', { room_id, cursor, seen: seen.current })
+    seen.current = page.seen
+    return page
+  })
   return (
-    <div class="page">
-      <Skip to="the overview" onSkip={() => focusFirst(['aside a'])} />
-      <div class="with-aside">
-        <div class="stack">
-          {description && <p class="muted verbatim">{description}</p>}
-          {behind && <Button onClick={showLatest}>Back to the latest</Button>}
-          <Loaded query={query}>
-            {({ items, seen, older }) => (
-              <>
-                <ol aria-label="Activity">
-                  {items.map((event, index) => (
-                    <Fragment key={event.position}>
-                      {event.position <= seen && (items[index - 1]?.position ?? 0) > seen && (
-                        <li class="divider">Your last visit</li>
-                      )}
-                      <Event event={event} />
-                    </Fragment>
-                  ))}
-                </ol>
-                {older && <Button onClick={showOlder}>Show earlier activity</Button>}
-              </>
-            )}
-          </Loaded>
-        </div>
-        <Overview />
-      </div>
+    <div class="page narrow">
+      <Loaded query={query}>
+        {page => (
+          <>
+            {(page.has_more || cursor) && <Skip to="the other pages" onSkip={() => focusFirst(['.pager button'])} />}
+            <Events key={cursor} page={page} first={!cursor} />
+            {controls(page)}
+          </>
+        )}
+      </Loaded>
     </div>
   )
 }

@@ -11,6 +11,7 @@ import { Negotiations } from '../work/negotiations.tsx'
 import { Requests } from '../work/requests.tsx'
 import { Activity } from './activity.tsx'
 import { Documents } from './documents.tsx'
+import { Overview } from './overview.tsx'
 import { People } from './people.tsx'
 import { Sync } from './sync-view.tsx'
 
@@ -22,22 +23,46 @@ export interface View {
   Show(props: { within: string[] }): JSX.Element
 }
 
-const ACTIVITY: View = { name: 'activity', title: 'Activity', icon: 'activity', Show: Activity }
+const OVERVIEW: View = { name: 'overview', title: 'Overview', icon: 'overview', Show: Overview }
 
-export const VIEWS: readonly View[] = [
-  ACTIVITY,
-  { name: 'discussion', title: 'Discussion', icon: 'discussion', Show: Discussion },
-  { name: 'people', title: 'People', icon: 'people', Show: People },
-  { name: 'memory', title: 'Memory', icon: 'memory', Show: Memory },
-  { name: 'documents', title: 'Documents', icon: 'document', Show: Documents },
-  { name: 'notes', title: 'Notes', icon: 'note', Show: Notes },
-  { name: 'tasks', title: 'Tasks', icon: 'task', Show: Tasks },
-  { name: 'locks', title: 'Locks', icon: 'lock', Show: Locks },
-  { name: 'requests', title: 'Requests', icon: 'request', Show: Requests },
-  { name: 'negotiations', title: 'Negotiations', icon: 'negotiation', Show: Negotiations },
-  { name: 'consultations', title: 'Consultations', icon: 'consultation', Show: Consultations },
-  { name: 'sync', title: 'Sync', icon: 'sync', Show: Sync },
-  { name: 'manage', title: 'Manage', icon: 'manage', Show: Manage },
+/** As the sidebar lists them. */
+export const GROUPS: readonly { title: string; views: readonly View[] }[] = [
+  {
+    title: 'Now',
+    views: [
+      OVERVIEW,
+      { name: 'activity', title: 'Activity', icon: 'activity', Show: Activity },
+      { name: 'discussion', title: 'Discussion', icon: 'discussion', Show: Discussion },
+    ],
+  },
+  {
+    title: 'Work',
+    views: [
+      { name: 'tasks', title: 'Tasks', icon: 'task', Show: Tasks },
+      { name: 'requests', title: 'Requests', icon: 'request', Show: Requests },
+      { name: 'negotiations', title: 'Negotiations', icon: 'negotiation', Show: Negotiations },
+      { name: 'consultations', title: 'Consultations', icon: 'consultation', Show: Consultations },
+      { name: 'locks', title: 'Locks', icon: 'lock', Show: Locks },
+    ],
+  },
+  {
+    title: 'Knowledge',
+    views: [
+      { name: 'memory', title: 'Memory', icon: 'memory', Show: Memory },
+      { name: 'documents', title: 'Documents', icon: 'document', Show: Documents },
+      { name: 'notes', title: 'Notes', icon: 'note', Show: Notes },
+    ],
+  },
+  {
+    title: 'Room',
+    views: [
+      { name: 'people', title: 'People', icon: 'people', Show: People },
+      { name: 'sync', title: 'Sync', icon: 'sync', Show: Sync },
+      { name: 'manage', title: 'Manage', icon: 'manage', Show: Manage },
+    ],
+  },
 ]
 
-export const viewOf = (name?: string): View => VIEWS.find(view => view.name === name) ?? ACTIVITY
+export const VIEWS: readonly View[] = GROUPS.flatMap(({ views }) => views)
+
+export const viewOf = (name?: string): View => VIEWS.find(view => view.name === name) ?? OVERVIEW

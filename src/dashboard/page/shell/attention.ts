@@ -1,17 +1,22 @@
-import { useEffect, useRef } from 'preact/hooks'
-import type { Author, Result } from '../data/api.ts'
+import { useEffect, useRef, useState } from 'preact/hooks'
+import { call, type Result } from '../data/api.ts'
 import { pulse } from '../data/pulse.ts'
-import { useQuery } from '../data/query.ts'
-import { go, hrefOf } from '../data/route.ts'
-import { excerptOf } from '../ui/markdown.tsx'
+import { type Query, useLive, useQuery } from '../data/query.ts'
+import { go } from '../data/route.ts'
 import { toast } from '../ui/toasts.tsx'
-import { shownName, spaced } from '../ui/words.ts'
+import { nameIn } from '../ui/words.ts'
+import { type InboxItem, tell } from './items.ts'
 
-export type InboxItem = Result<'inbox'>['items'][number]
+const AT_ONCE = 100
+const MOST_HELD = 1000
+const MOST_ANNOUNCED = 3
 
 /** What waits for the person, in all rooms. */
 export interface Attention {
-  items?: InboxItem[]
+  /** The latest items, newest first. */
+  inbox: Query<Result<'dashboard_inbox'>>
+  /** Absent when the page holds as many as it will. */
+  showEarlier?(): void
   residents?: Result<'agent_list'>
   count: number
 }
@@ -19,59 +24,55 @@ export interface Attention {
 export const roomNameOf = (id: string | null): string | undefined =>
   pulse.value.rooms.find(({ room_id }) => room_id === id)?.name
 
-/** By kind of item: what its author did, the view that shows it, and the field with its place there. */
-const KINDS: Record<string, [did: string | undefined, view: string, id?: string]> = {
-  message: ['mentioned you', 'discussion'],
-  collab_request: ['asked you to do something', 'requests'],
-  collab_response: ['answered your request', 'requests'],
-  collab_result: ['reported on a request', 'requests'],
-  negotiation: [undefined, 'negotiations', 'negotiation_id'],
-  consultation: [undefined, 'consultations', 'consultation_id'],
-  access_request: ['asks for access', 'manage'],
-  lock: [undefined, 'locks'],
-}
-
-export function describe(item: InboxItem): { title: string; text?: string; href: string } {
-  if (item.approval_id) return { title: 'A resident agent asks for permission', href: '#/' }
-  const [did, view, id] = KINDS[item.kind] ?? []
-  const who = item.author ? shownName(item.author as Author) : item.name
-  const text = [item.text, item.summary, item.title, item.topic, item.reason].find(one => typeof one === 'string')
-  const place = [view, id && item[id]].filter(word => typeof word === 'string')
-  const kind = spaced(item.kind).replace(/^./, letter => letter.toUpperCase())
-  return {
-    title:
-      who && did
-        ? `${who} ${did}`
-        : [kind, item.wants ? 'your turn' : (item.state ?? item.status)].filter(Boolean).join(': '),
-    text: text && excerptOf(text),
-    href: item.room_id && view ? hrefOf('room', item.room_id, ...place) : '#/',
-  }
-}
-
-function announce(item: InboxItem): void {
-  const { title, text, href } = describe(item)
-  const room = roomNameOf(item.room_id)
+function announce(
+  id: string,
+  room_id: string | null,
+  { title, text, href = '#/' }: { title: string; text?: string; href?: string },
+): void {
+  const room = roomNameOf(room_id)
   const heading = room ? `${title} in ${room}` : title
   // What is already in view needs no toast over it.
-  if (location.hash !== href || href === '#/') toast({ title: heading, text, href })
+  const here = location.hash || '#/'
+  const isInView = here === '#/' || here === href || (here.endsWith('/discussion') && href.startsWith(here))
+  if (!isInView) toast({ title: heading, text, href })
   if (document.hasFocus() || globalThis.Notification?.permission !== 'granted') return
-  new Notification(heading, { body: text, tag: item.cursor }).addEventListener('click', () => {
+  new Notification(heading, { body: text, tag: id }).addEventListener('click', () => {
     focus()
     go(href)
   })
 }
 
+function announceItem(item: InboxItem): void {
+  const { who, title, subject, text, href } = tell(item)
+  const words = [who && nameIn(item.room_id, who), title, subject && `“${subject}”`]
+  announce(item.cursor, item.room_id, { title: words.filter(Boolean).join(' '), text, href })
+}
+
 /** Follows the person's inbox, and announces what arrives while the page is open. */
 export function useAttention(): Attention {
-  const items = useQuery('inbox', { limit: 1000 }).data?.items
+  const [limit, setLimit] = useState(AT_ONCE)
+  const inbox = useLive('inbox', undefined, () => call('dashboard_inbox', { limit }))
+  useEffect(() => void (limit > AT_ONCE && inbox.refresh()), [limit])
   const residents = useQuery('agent_list', {}).data
-  const announced = useRef<number | undefined>(undefined)
+  const [items, approvals] = [inbox.data?.items, residents?.approvals]
+  const announced = useRef<{ upTo?: number; approvals?: string[] }>({}).current
   useEffect(() => {
     if (!items) return
-    const last = announced.current
-    if (last !== undefined)
-      for (const item of items.filter(({ cursor }) => Number(cursor) > last).slice(-3)) announce(item)
-    announced.current = Math.max(last ?? 0, Number(items.at(-1)?.cursor ?? 0))
+    const news = items.filter(({ cursor }) => Number(cursor) > (announced.upTo ?? Infinity))
+    for (const item of news.slice(0, MOST_ANNOUNCED).reverse()) announceItem(item)
+    announced.upTo = Math.max(announced.upTo ?? 0, Number(items[0]?.cursor ?? 0))
   }, [items])
-  return { items, residents, count: Math.max(items?.length ?? 0, residents?.approvals.length ?? 0) }
+  useEffect(() => {
+    for (const { approval_id, room_id, name, title } of approvals ?? []) {
+      if (announced.approvals?.includes(approval_id) === false)
+        announce(approval_id, room_id, { title: `${name} asks for permission`, text: title })
+    }
+    announced.approvals = approvals?.map(({ approval_id }) => approval_id)
+  }, [approvals])
+  return {
+    inbox,
+    showEarlier: limit < MOST_HELD ? () => setLimit(limit + AT_ONCE) : undefined,
+    residents,
+    count: (items?.length ?? 0) + (approvals?.length ?? 0),
+  }
 }

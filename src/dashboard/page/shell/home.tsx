@@ -1,37 +1,18 @@
 import type { JSX } from 'preact'
-import { useState } from 'preact/hooks'
+import { useEffect, useState } from 'preact/hooks'
 import { call } from '../data/api.ts'
 import { pulse } from '../data/pulse.ts'
 import { useStore } from '../data/store.ts'
 import { Button } from '../ui/controls.tsx'
-import { Card, Empty, Loading, Time } from '../ui/parts.tsx'
-import { type Attention, describe, type InboxItem, roomNameOf } from './attention.ts'
+import { Icon } from '../ui/icon.tsx'
+import { Card, Empty, Loaded } from '../ui/parts.tsx'
+import { useSteady } from '../ui/steady.ts'
+import { Approvals } from './approvals.tsx'
+import type { Attention } from './attention.ts'
 import { createRoom, joinRoom } from './entering.tsx'
-import { Approvals, Residents } from './residents.tsx'
-
-const MOST_SHOWN = 100
-
-function Item({ item }: { item: InboxItem }): JSX.Element {
-  const { title, text, href } = describe(item)
-  return (
-    <li class="row">
-      <div class="grow">
-        {href === '#/' ? <strong>{title}</strong> : <a href={href}>{title}</a>}
-        {text && <p class="clamp">{text}</p>}
-        <p class="meta">
-          {roomNameOf(item.room_id) && <bdi>{roomNameOf(item.room_id)}</bdi>}
-          <Time at={item.at} />
-        </p>
-      </div>
-      <Button
-        kind="quiet"
-        icon="check"
-        label="Dismiss"
-        onClick={() => call('dashboard_dismiss', { cursor: item.cursor })}
-      />
-    </li>
-  )
-}
+import { ItemRow } from './item-row.tsx'
+import type { InboxItem } from './items.ts'
+import { Residents } from './residents.tsx'
 
 function NotifyButton(): JSX.Element | null {
   const [permission, setPermission] = useState(globalThis.Notification?.permission)
@@ -59,44 +40,95 @@ const Welcome = (): JSX.Element => (
   </Empty>
 )
 
-export function Home({ attention: { items: all, residents } }: { attention: Attention }): JSX.Element {
+const dismiss = (items: readonly InboxItem[]): Promise<unknown> =>
+  call('dashboard_dismiss', { cursors: items.map(({ cursor }) => cursor) })
+
+function Items({
+  items,
+  more,
+  isGone,
+}: {
+  items: InboxItem[]
+  more?: boolean
+  isGone(id: string): boolean
+}): JSX.Element {
+  return (
+    <Card
+      title="For you"
+      action={<Button onClick={() => dismiss(items)}>{more ? `Dismiss these ${items.length}` : 'Dismiss all'}</Button>}
+    >
+      <ul>
+        {items.map(item => (
+          <ItemRow key={item.cursor} item={item} gone={isGone(item.cursor)}>
+            {isGone(item.cursor) ? (
+              <span class="settled">
+                <Icon name="check" />
+              </span>
+            ) : (
+              <Button kind="quiet" icon="close" label="Dismiss" onClick={() => dismiss([item])} />
+            )}
+          </ItemRow>
+        ))}
+      </ul>
+    </Card>
+  )
+}
+
+export function Home({ attention: { inbox, showEarlier, residents } }: { attention: Attention }): JSX.Element {
   const { rooms } = useStore(pulse)
-  // A permission request has a card of its own.
-  const items = all?.filter(item => !item.approval_id)
+  const now = { items: inbox.data?.items ?? [], more: inbox.data?.has_more, approvals: residents?.approvals ?? [] }
+  const { shown, zone, release } = useSteady(now)
+  const idsIn = ({ items, approvals }: typeof now): string[] => [
+    ...approvals.map(({ approval_id }) => `approval ${approval_id}`),
+    ...items.map(({ cursor }) => cursor),
+  ]
+  const [present, listed] = [new Set(idsIn(now)), new Set(idsIn(shown))]
+  const isGone = (id: string): boolean => !present.has(id)
+  // Dismissing one lets an earlier item into the list, which is no news.
+  const oldest = Number(shown.items.at(-1)?.cursor ?? 0)
+  const waiting = [...present].filter(id => !listed.has(id) && !(Number(id) < oldest)).length
+  const spent = [...listed].every(isGone)
+  useEffect(() => void (spent && release()), [spent, shown])
   return (
     <>
       <header class="bar">
         <h1>Inbox</h1>
+        {waiting > 0 && (
+          <Button kind="primary" onClick={release}>
+            Show {waiting} new
+          </Button>
+        )}
         <NotifyButton />
       </header>
       <div class="page narrow">
-        {residents && <Approvals approvals={residents.approvals} />}
-        {!items && <Loading />}
-        {items && items.length > 0 && (
-          <Card
-            title="For you"
-            action={
-              <Button onClick={() => call('dashboard_dismiss', { cursor: items.at(-1)?.cursor ?? '0', earlier: true })}>
-                Dismiss all
-              </Button>
-            }
-          >
-            <ul>
-              {items
-                .slice(-MOST_SHOWN)
-                .reverse()
-                .map(item => (
-                  <Item key={item.cursor} item={item} />
-                ))}
-            </ul>
-          </Card>
+        {listed.size > 0 && (
+          <div class="stack" {...zone}>
+            <Approvals approvals={shown.approvals} isGone={id => isGone(`approval ${id}`)} />
+            {shown.items.length > 0 && <Items {...shown} isGone={isGone} />}
+          </div>
         )}
-        {rooms.length === 0 && <Welcome />}
-        {rooms.length > 0 && items?.length === 0 && !residents?.approvals.length && (
-          <Empty icon="inbox" title="Nothing is waiting for you">
-            <p>Mentions, requests for access and your resident agents' permission requests arrive here.</p>
-          </Empty>
-        )}
+        {shown.more &&
+          (showEarlier ? (
+            <Button onClick={showEarlier}>Show earlier items</Button>
+          ) : (
+            <p class="none">Dismiss some to see earlier items.</p>
+          ))}
+        <Loaded query={inbox}>
+          {() =>
+            rooms.length === 0 ? (
+              <Welcome />
+            ) : (
+              listed.size === 0 && (
+                <Empty icon="inbox" title="Nothing is waiting for you">
+                  <p>
+                    Mentions, work that is asked of you, its results, and your resident agents' permission requests
+                    arrive here.
+                  </p>
+                </Empty>
+              )
+            )
+          }
+        </Loaded>
         {residents && <Residents agents={residents.agents} />}
       </div>
     </>

@@ -3,45 +3,11 @@ import { call, type Result } from '../data/api.ts'
 import { Button } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
 import { Icon } from '../ui/icon.tsx'
-import { Badge, Card, Name, Time } from '../ui/parts.tsx'
+import { Badge, Card, Name } from '../ui/parts.tsx'
 import { count } from '../ui/words.ts'
 import { roomNameOf } from './attention.ts'
 
 type Listed = Result<'agent_list'>
-
-export const Approvals = ({ approvals }: Pick<Listed, 'approvals'>): JSX.Element | null =>
-  approvals.length === 0 ? null : (
-    <Card title="Permission requests">
-      <ul>
-        {approvals.map(({ approval_id, ...approval }) => (
-          <li key={approval_id} class="row">
-            <div class="grow stack">
-              <p>
-                <Name of={approval} /> wants to use <bdi class="name">{approval.title}</bdi>{' '}
-                <Badge status={approval.kind} />
-              </p>
-              {approval.diff && <pre class="json">{approval.diff}</pre>}
-              {approval.input !== 'null' && <pre class="json">{approval.input}</pre>}
-              {approval.paths.length > 0 && <pre class="json">{approval.paths.join('\n')}</pre>}
-              <p class="meta">
-                <bdi>{roomNameOf(approval.room_id)}</bdi>
-                <span>prompted by {approval.prompted_by}</span>
-                <span>
-                  refused <Time at={approval.expires_at} /> if unanswered
-                </span>
-              </p>
-              <div class="actions">
-                <Button kind="primary" onClick={() => call('agent_approve', { approval_id })}>
-                  Allow once
-                </Button>
-                <Button onClick={() => call('agent_deny', { approval_id })}>Deny</Button>
-              </div>
-            </div>
-          </li>
-        ))}
-      </ul>
-    </Card>
-  )
 
 const stop = (agent: string): Promise<boolean> =>
   ask({

@@ -3,13 +3,14 @@ import type { RoomPulse } from '../../contract.ts'
 import { pulse } from '../data/pulse.ts'
 import { hrefOf, route } from '../data/route.ts'
 import { useStore } from '../data/store.ts'
-import { VIEWS, viewOf } from '../room/views.ts'
+import { GROUPS, viewOf } from '../room/views.ts'
 import { SearchButton } from '../search/search.tsx'
 import { Button } from '../ui/controls.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Badge, Count } from '../ui/parts.tsx'
 import type { Attention } from './attention.ts'
 import { createRoom, joinRoom } from './entering.tsx'
+import { tell } from './items.ts'
 
 const root = document.documentElement
 root.style.colorScheme = localStorage.getItem('theme') ?? ''
@@ -24,12 +25,12 @@ function switchTheme(): void {
 function RoomLinks({ room, attention }: { room: RoomPulse; attention: Attention }): JSX.Element {
   const [, id, name] = useStore(route)
   const { room_id, unread } = room
-  const waiting = attention.items?.filter(item => item.room_id === room_id) ?? []
-  const mentioned = waiting.some(({ kind }) => kind === 'message')
-  const counts: Record<string, number> = {
-    ...unread,
-    manage: waiting.filter(({ kind }) => kind === 'access_request').length,
-  }
+  const asked = (attention.inbox.data?.items ?? [])
+    .filter(item => item.room_id === room_id)
+    .map(tell)
+    .filter(({ asks }) => asks)
+  const askedIn = (view: string): number => asked.filter(({ place }) => place[0] === view).length
+  const news: Record<string, number | undefined> = unread
   return (
     <li>
       <a class="room" href={hrefOf('room', room_id)} data-open={id === room_id} data-unread={unread.activity > 0}>
@@ -38,24 +39,33 @@ function RoomLinks({ room, attention }: { room: RoomPulse; attention: Attention 
         </span>
         <bdi>{room.name}</bdi>
         {room.replaced_by && <Badge status="old" />}
-        {id !== room_id && <Count of={unread.discussion} label="unread" strong={mentioned} />}
+        {id !== room_id && (
+          <Count
+            of={asked.length || unread.discussion}
+            label={asked.length > 0 ? 'waiting' : 'unread'}
+            strong={asked.length > 0}
+          />
+        )}
       </a>
       {id === room_id && (
-        <ul class="views">
-          {VIEWS.map(view => (
-            <li key={view.name}>
-              <a href={hrefOf('room', room_id, view.name)} aria-current={view === viewOf(name) ? 'page' : undefined}>
-                <Icon name={view.icon} />
-                <span>{view.title}</span>
-                <Count
-                  of={counts[view.name] ?? 0}
-                  label="new"
-                  strong={view.name === 'manage' || (view.name === 'discussion' && mentioned)}
-                />
-              </a>
-            </li>
+        <div class="views">
+          {GROUPS.map(({ title, views }) => (
+            <ul key={title} aria-label={title}>
+              {views.map(view => (
+                <li key={view.name}>
+                  <a
+                    href={hrefOf('room', room_id, view.name)}
+                    aria-current={view === viewOf(name) ? 'page' : undefined}
+                  >
+                    <Icon name={view.icon} />
+                    <span>{view.title}</span>
+                    <Count of={news[view.name] || askedIn(view.name)} label="new" strong={askedIn(view.name) > 0} />
+                  </a>
+                </li>
+              ))}
+            </ul>
           ))}
-        </ul>
+        </div>
       )}
     </li>
   )

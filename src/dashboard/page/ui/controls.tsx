@@ -11,12 +11,14 @@ interface ButtonProps extends Children {
   kind?: 'primary' | 'danger' | 'quiet'
   /** For a button that shows only an icon, or whose text needs its row to be understood. */
   label?: string
+  /** It takes no press for the moment, and keeps the focus. */
+  resting?: boolean
 }
 
-export function Button({ onClick, icon, kind, label, children }: ButtonProps): JSX.Element {
+export function Button({ onClick, icon, kind, label, resting, children }: ButtonProps): JSX.Element {
   const [busy, setBusy] = useState(false)
   const press = async (): Promise<void> => {
-    if (busy) return
+    if (busy || resting) return
     setBusy(true)
     await (async () => onClick())().catch(report)
     setBusy(false)
@@ -26,6 +28,7 @@ export function Button({ onClick, icon, kind, label, children }: ButtonProps): J
       type="button"
       class={kind}
       aria-busy={busy}
+      aria-disabled={resting || undefined}
       aria-label={label}
       title={children ? undefined : label}
       onClick={press}

@@ -17,6 +17,7 @@ import successor from 'lucide-static/icons/git-fork.svg'
 import waiting from 'lucide-static/icons/hourglass.svg'
 import inbox from 'lucide-static/icons/inbox.svg'
 import key from 'lucide-static/icons/key-round.svg'
+import overview from 'lucide-static/icons/layout-dashboard.svg'
 import link from 'lucide-static/icons/link.svg'
 import request from 'lucide-static/icons/list-checks.svg'
 import lock from 'lucide-static/icons/lock.svg'
@@ -79,6 +80,7 @@ const ICONS = {
   next,
   note,
   offline,
+  overview,
   people,
   plus,
   private: eyeOff,
