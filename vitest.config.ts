@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config'
 /** With these, `npm test` would take over five minutes. `.ci/checks/slow-tests` runs them, with `--mode slow`. */
 const SLOW = [
   'test/compatibility/mailbox.test.ts',
+  'test/e2e/demo.test.ts',
   'test/features/workflow-properties.test.ts',
   'test/fuzz/mailbox.test.ts',
   'test/locks/cli.test.ts',

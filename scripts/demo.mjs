@@ -32,7 +32,7 @@ function developer(name) {
     const printed = `${stdout}${stderr}`.trim()
     const shown = printed.split('\n').filter(line => only.test(line))
     console.log(`${short(shown.join('\n')).replace(/^(?=.)/gm, '    ')}\n`)
-    assert.equal(status !== 0, refused, `roomd ${args[0]} exited with ${status}`)
+    assert.equal(status !== 0, refused, `roomd ${args[0]} exited with ${status}:\n${printed}`)
     assert.match(printed, expected)
     return printed
   }
@@ -67,7 +67,7 @@ function turn(who, story, work) {
 
 function play() {
   say('Three developers share the repository "shop". Its remote is a folder, and they are never online together.')
-  console.log('Every command is real. Of `init` and `join`, only the main lines are shown.\n')
+  console.log('Every command is real. Long answers are cut to their main lines.\n')
   alice.git('init', '--bare', remote)
   alice.git('clone', remote)
   alice.push('Add tax', { 'tax.js': 'export const tax = lines => sum(lines.map(line => round(line * RATE)))\n' })
@@ -99,7 +99,10 @@ function play() {
     () => {
       carol.git('clone', remote)
       carol.roomd(['join', link, '--yes'], /Tax is rounded per line/, BRIEFLY)
-      carol.roomd(['task', 'claim', 'tax', '--name', 'cursor'], /codex/, { refused: true })
+      carol.roomd(['task', 'claim', 'tax', '--name', 'cursor'], /codex holds task:tax/, {
+        refused: true,
+        only: /^roomd:/,
+      })
     },
   )
 

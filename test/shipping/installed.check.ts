@@ -31,11 +31,10 @@ const LEAN = 'a tarball, with no optional package'
 const installed = {}
 const programIn = folder => path.join(folder, 'node_modules/roomd/dist/cli.js')
 
-// All at once, since each mostly waits. The git URL is of the last commit.
+// npm packs a git URL into the same tarball, so each source is tried one way. The URL is of the last commit.
 beforeAll(() => {
   const tarball = run('npm', ['pack', '--pack-destination', root, ...QUIET]).then(() => `${root}/roomd-${version}.tgz`)
   const url = `git+${pathToFileURL(process.cwd())}#${git('.', 'rev-parse', 'HEAD')}`
-  installed['a tarball'] = install('tarball', tarball, { optional: true })
   installed[LEAN] = install('lean', tarball, { optional: false })
   installed['a git URL'] = install('git', url, { optional: true })
   for (const one of Object.values(installed)) one.catch(() => {})
@@ -88,11 +87,7 @@ async function expectPage(http) {
   for (const asset of assets) expect((await fetch(http + asset)).status).toBe(200)
 }
 
-test('the demo plays to its end', async () => {
-  expect(await run(process.execPath, ['scripts/demo.mjs'])).toMatch(/lock_busy[\s\S]*changed[\s\S]*readable form/)
-})
-
-test.each(['a tarball', LEAN, 'a git URL'])('from %s, roomd does its job', async source => {
+test.each([LEAN, 'a git URL'])('from %s, roomd does its job', async source => {
   const folder = await installed[source]
   const program = programIn(folder)
   const env = { ROOMD_LISTEN: 'none', HOME: scratch() }
@@ -143,7 +138,7 @@ test.each(['a tarball', LEAN, 'a git URL'])('from %s, roomd does its job', async
 })
 
 test('the installed command runs a relay, and sets a client up with the skills', async () => {
-  const program = fs.realpathSync(path.join(await installed['a tarball'], '../bin/roomd'))
+  const program = fs.realpathSync(path.join(await installed['a git URL'], '../bin/roomd'))
   expect(program.startsWith(root)).toBe(true)
   const env = { ROOMD_LISTEN: 'none', HOME: scratch() }
   const a = machine({ program, env: { ...env, ROOMD_RELAY: await startRelay(program) } })
@@ -156,7 +151,7 @@ test('the installed command runs a relay, and sets a client up with the skills',
 test("the DHT's package is there by default, and without it roomd says what is missing", async () => {
   const load = async source =>
     run(process.execPath, ['-e', 'require("hyperdht")'], path.dirname(programIn(await installed[source])))
-  for (const source of ['a tarball', 'a git URL']) await load(source)
+  await load('a git URL')
   await expect(load(LEAN)).rejects.toThrow(/Cannot find module/)
   const pc = machine({ program: programIn(await installed[LEAN]), env: { ROOMD_LISTEN: 'none', HOME: scratch() } })
   await expect(pc.cli('create', '--title', 'Checkout', '--dht')).rejects.toThrow(/optional package hyperdht/)
