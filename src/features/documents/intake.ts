@@ -176,7 +176,8 @@ export class Intake {
 
   async #fail(job: Job, error: unknown): Promise<void> {
     const { host } = this
-    job.failure = { code: error instanceof RoomdError ? error.code : 'invalid_state', message: messageOf(error) }
+    const { code, wording } = error instanceof RoomdError ? error : new RoomdError('invalid_state', messageOf(error))
+    job.failure = { code, message: new Call(host, job.caller).say(wording) }
     if (!this.awaited.has(job)) {
       const text = `${oneLine(job.name)} was not added. ${job.failure.message}`
       const data = { about: 'document_failed', document_id: job.id, text }

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Fault } from '../../../base/errors.ts'
 import { Failure } from '../data/api.ts'
 import { Store, useStore } from '../data/store.ts'
+import { Prose } from './commands.tsx'
 import { Notice } from './parts.tsx'
 
 /** A form's values. One left empty is undefined. */
@@ -84,7 +85,11 @@ function Dialog({ question }: { question: Asked }): JSX.Element {
       >
         <h2>{title}</h2>
         {body}
-        {state.error && <Notice tone="bad">{state.error}</Notice>}
+        {state.error && (
+          <Notice tone="bad">
+            <Prose text={state.error} />
+          </Notice>
+        )}
         <footer>
           <button type="button" disabled={isHeld} onClick={() => dialog.current?.close()}>
             {action ? 'Cancel' : 'Done'}
