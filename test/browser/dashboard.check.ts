@@ -29,6 +29,8 @@ test('create, join, a live mention, and unread counts', async () => {
   await b.page.getByLabel('Link or room id').fill(link)
   await b.press('Join')
   await b.sees('1 of 1 connected')
+  await b.open('Activity')
+  await b.sees('created the room')
   await b.open('Memory')
   await b.sees('three, with jitter')
 
