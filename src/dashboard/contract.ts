@@ -1,8 +1,8 @@
 // What the daemon and the page agree on. The page imports this file, so it imports nothing.
 
 /**
- * The operations that the page may call. None of them takes a command or a path on this machine, or has git use a remote
- * that the person has not allowed already.
+ * The operations that the page may call. None of them takes a command, or a path outside a tied clone, or has git use a
+ * remote that the person has not allowed already.
  */
 export const OFFERED = [
   'agent_approve',

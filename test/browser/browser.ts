@@ -136,7 +136,11 @@ export async function expectAccessible(page) {
 
 async function snap(page, name) {
   if (!process.env.SCREENSHOTS) return
-  await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name.replace(/\W+/g, '-')}.png`) })
+  // To hide the caret Playwright adds a style sheet, which the page's policy refuses.
+  await page.screenshot({
+    caret: 'initial',
+    path: path.join(process.env.SCREENSHOTS, `${name.replace(/\W+/g, '-')}.png`),
+  })
 }
 
 /** Saves NAME-wide-light.png and its three fellows in the folder that SCREENSHOTS names. Without one it does nothing. */

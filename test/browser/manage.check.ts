@@ -105,6 +105,11 @@ test('creating a room and sharing topics say what stays private, who is locked o
   await a.press('Share the topic')
   await isTold(a, '“host key” under deploy stays private')
 
+  const stranger = await browser.newPage()
+  await stranger.goto(a.url)
+  await stranger.getByText('Sign in from your terminal').waitFor()
+  await stranger.close()
+
   await a.sees('its key has no backup')
   await a.call('backup', { path: `${scratch()}/backup`, passphrase: 'a long passphrase' })
   await a.page.getByText('its key has no backup').waitFor({ state: 'detached' })
@@ -113,6 +118,8 @@ test('creating a room and sharing topics say what stays private, who is locked o
 test('invitations, bots, roles and topics are managed, also once the room is closed', async () => {
   const { a, b, room_id } = await pair(browser, { role: 'viewer', names: ['Alice', 'Bob'] })
   const manage = (action, args) => a.call('room_manage', { room_id, action, ...args })
+  await b.open('Discussion')
+  await b.sees('Viewers can read and not post.')
   await b.press('Ask to write')
   await b.press('Ask the owner')
   for (const one of [a, b]) await one.open('Manage')
@@ -154,6 +161,8 @@ test('invitations, bots, roles and topics are managed, also once the room is clo
   expect(await b.page.getByRole('button', { name: /Make admin|Close the room|Remove Alice/ }).count()).toBe(0)
 
   await confirm(a, 'Close the room', 'read-only for everyone')
+  await b.open('Discussion')
+  await b.sees('This room is closed.')
   await rowOf(a, 'shop/tax').getByText('still reserved').waitFor()
   await confirm(a, 'Remove the member', 'voids whatever', { button: 'Remove Carol' })
   for (const topic of ['shop/tax', 'shop/checkout'])
@@ -215,7 +224,7 @@ test('a tied clone gives the mailbox, Sync says why it fails, and a successor is
   await a.sees(clone)
 })
 
-test('a path that was punched through the DHT is drawn as one', async () => {
+test('the DHT is turned on, and the punched path is drawn', async () => {
   const nodes = fork('test/support/dht-nodes.mjs', ['127.0.0.1', '127.0.0.2', '127.0.0.3', '127.0.0.4'], {
     execArgv: [],
   })

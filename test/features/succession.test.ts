@@ -7,7 +7,7 @@ import { FEATURES } from '../../src/features/index.ts'
 import { succession } from '../../src/features/succession/index.ts'
 import { offerKind } from '../../src/features/succession/offers.ts'
 import { readRoomFile } from '../../src/git/room-file.ts'
-import { runOperation } from '../../src/host/operations.ts'
+import { operationOf, runOperation } from '../../src/host/operations.ts'
 import { cloneOf, commitAll, git, repository } from '../repository/clones.ts'
 import { inboxOf, knock, managing, messagesOf, personOf, refused, roomWithAdmins } from '../support/governing.ts'
 import { linkTo } from '../support/linking.ts'
@@ -93,8 +93,12 @@ describe('founding', () => {
     ])
     await owner.stop()
     await world.advance(1000)
+    const statusOf = async device =>
+      operationOf(device.host, 'daemon_status').show(await command(device, 'daemon_status'))
+    expect(await statusOf(staff)).toContain(`roomd join ${next}`)
     for (const member of [staff, guest]) await follow(member, next)
     await world.advance(3000)
+    expect(await statusOf(staff)).toContain(`(${room_id.slice(0, 12)}), replaced by ${next.slice(0, 12)}`)
     for (const member of [heir, staff, guest]) await expectFilled(member, next)
     const { path: file } = await staff.call('document_read', { room_id: next, document_id: 'terms.md' })
     expect(fs.readFileSync(file, 'utf8')).toBe('The notice period is three months.')

@@ -44,7 +44,7 @@ export const Toasts = (): JSX.Element => (
           ) : (
             <strong>{one.title}</strong>
           )}
-          {one.text && <p>{one.text}</p>}
+          {one.text && <p class={one.href && 'clamp'}>{one.text}</p>}
         </div>
         <button type="button" class="quiet" aria-label="Dismiss" onClick={() => remove(one)}>
           <Icon name="close" />
