@@ -134,18 +134,19 @@ export async function expectAccessible(page) {
   expect(found, page.url()).toEqual([])
 }
 
+/** To take a picture Playwright adds a style sheet, which in Firefox breaks the page's policy. */
+const takesPictures = page => process.env.SCREENSHOTS && page.context().browser().browserType() === chromium
+
 async function snap(page, name) {
-  if (!process.env.SCREENSHOTS) return
-  // To hide the caret Playwright adds a style sheet, which the page's policy refuses.
+  if (!takesPictures(page)) return
   await page.screenshot({
-    caret: 'initial',
     path: path.join(process.env.SCREENSHOTS, `${name.replace(/\W+/g, '-')}.png`),
   })
 }
 
 /** Saves NAME-wide-light.png and its three fellows in the folder that SCREENSHOTS names. Without one it does nothing. */
 export async function screenshots(page, name, { height = 800 } = {}) {
-  if (!process.env.SCREENSHOTS) return
+  if (!takesPictures(page)) return
   const before = page.viewportSize()
   for (const [size, width] of Object.entries({ narrow: 400, wide: 1280 })) {
     await page.setViewportSize({ width, height })

@@ -50,7 +50,7 @@ async function mainFlows(browser, via) {
     await one.sees('Yours are delivered')
   }
   if (via === 'mailbox') await b.sees('Last exchange with the mailbox')
-  await screenshots(b.page, `sync-${via}-${browser.browserType().name()}`)
+  await screenshots(b.page, `sync-${via}`)
 
   await b.open('Discussion')
   await b.page.locator('.message strong', { hasText: 'three' }).waitFor()

@@ -195,7 +195,7 @@ test('a tied clone gives the mailbox, Sync says why it fails, and a successor is
   await rowOf(b, 'no remote of a clone').getByLabel('The command').waitFor()
   await screenshots(b.page, 'manage-member', { height: 1300 })
   await b.call('mailbox_allow', { room_id })
-  await b.page.getByText('no remote of a clone').waitFor({ state: 'detached' })
+  await rowOf(b, 'no remote of a clone').waitFor({ state: 'detached' })
 
   await a.open('Sync')
   fs.renameSync(origin, `${origin}.gone`)
