@@ -222,6 +222,9 @@ test('a tied clone gives the mailbox, Sync says why it fails, and a successor is
   await a.open('Manage')
   await rowOf(a, 'Bob').getByText('owner').waitFor()
   await a.sees(clone)
+  await b.open('Manage')
+  await confirm(b, 'Stop using it', 'only between members who are online')
+  await a.sees('None. A mailbox is')
 })
 
 test('the DHT is turned on, and the punched path is drawn', async () => {
