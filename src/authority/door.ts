@@ -94,7 +94,11 @@ function judgeOutsider(visit: Visit, charter: Charter, person: PersonId): Access
     return byId ? { verdict: 'pending', knock: true } : { verdict: 'full' }
   }
   if (kept || usable.some(({ uses }) => uses === null)) return { verdict: 'vouched' }
-  if (!card?.joining) return { verdict: upTo.length > 0 ? 'out' : 'pending', upTo }
+  if (!card?.joining) {
+    if (upTo.length > 0) return { verdict: 'out', upTo }
+    // Its join reached nobody who stayed, and its link is revoked. It takes itself for a member, and so will never ask.
+    return { verdict: 'pending', upTo, ...(!ended && links.some(({ revoked }) => revoked) && { knock: true }) }
+  }
   const isKnown = links.length + linkVoidings(visit, charter).length > 0
   if (!byId && isKnown && usable.length === 0) return { verdict: 'link_invalid', upTo }
   return { verdict: 'pending', upTo, knock: !ended && !charter.private && (byId || usable.length > 0) }

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { DAY, HOUR } from '../../src/base/clock.ts'
+import { knockDraft, openRequests } from '../../src/features/membership/requests.ts'
+import { createIdentity } from '../../src/identity/identity.ts'
 import { inboxOf, knock, managing, messagesOf, personOf, refused } from '../support/governing.ts'
 import { digests, read, World, write } from '../support/world.ts'
 
@@ -311,6 +313,7 @@ describe('roles, removal and leaving', () => {
     const stranded = late.room(room_id)
     await late.call('room_join', { room: link })
     expect(await inboxOf(late)).toMatchObject([{ about: 'not_listed' }])
+    expect((await owner.call('room_info', { room_id })).access_requests).toMatchObject([{ name: 'person-late' }])
     const brief = await manage(owner, 'create_link', { expires_in_days: 1, confirm: true })
     await world.advance(25 * 3_600_000)
     await refused(late.call('room_join', { room: brief.link }), 'link_invalid')
@@ -325,6 +328,28 @@ describe('roles, removal and leaving', () => {
     expect((await read(owner, 'new')).value).toBe('shared')
     expect((await read(late, 'own')).value).toBe('kept')
     expect(digests(room_id, [owner, late]).size).toBe(1)
+  })
+
+  test('a revoked link does not let its holders past the limit on open requests', async () => {
+    const { world, members, manage, room_id } = await setUp(['owner', 'gone'])
+    const [owner, gone] = members
+    const late = await world.device('late')
+    const { link } = await manage(owner, 'create_link')
+    await world.advance(1000)
+    world.partition([owner])
+    await late.call('room_join', { room: link })
+    await manage(owner, 'remove_member', { member_id: 'person-gone', confirm: true })
+    const room = owner.room(room_id)
+    const knocks = Array.from({ length: 64 }, (_, n) => {
+      const identity = createIdentity({ name: `n${n}`, deviceName: 'd' }, world.random.bytes)
+      return knockDraft(room, identity.device.id, identity)
+    })
+    await world.run(room.write(knocks))
+    gone.crash()
+    world.heal()
+    await world.settle()
+    expect(await inboxOf(late)).toMatchObject([{ about: 'not_listed' }])
+    expect(openRequests(room, world.now)).toHaveLength(64)
   })
 
   test('an agent leaves alone; a person leaves offline, and the owner cuts on hearing', async () => {

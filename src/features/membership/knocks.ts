@@ -1,4 +1,4 @@
-import { isClosed } from '../../authority/charter.ts'
+import { isClosed, linkStatus } from '../../authority/charter.ts'
 import type { Card } from '../../authority/door.ts'
 import { exceptStorageFailure } from '../../base/errors.ts'
 import type { DeviceId } from '../../base/ids.ts'
@@ -9,7 +9,7 @@ import type { Session } from '../../sync/session.ts'
 import { fetchedHook } from '../mailbox/index.ts'
 import { currentRequests, knockDraft, knockKind, linkOf, openRequests } from './requests.ts'
 
-/** Keys cost nothing, so whoever knows the room's id could otherwise fill its log with requests. */
+/** Keys cost nothing, so whoever knows the room's id or a revoked link could otherwise fill its log with requests. */
 const MAX_OPEN_REQUESTS = 64
 
 /** Whether the room has this very request already. One that the owner declined is not made again. */
@@ -21,8 +21,10 @@ export const isRecorded = (room: Room, { person, link }: Card): boolean =>
 function carry(host: Host, room: Room, device: DeviceId, card: Card): Promise<unknown> {
   const plan = (): Draft[] => {
     if (!host.isMemberRoom(room) || isClosed(room.charter) || isRecorded(room, card)) return []
-    const crowded = openRequests(room, host.env.clock.now()).length >= MAX_OPEN_REQUESTS
-    return crowded && !linkOf(room, { key: card.link?.key }) ? [] : [knockDraft(room, device, card)]
+    const now = host.env.clock.now()
+    const link = linkOf(room, { key: card.link?.key })
+    const isInvited = link !== undefined && linkStatus(link, now) === 'live'
+    return isInvited || openRequests(room, now).length < MAX_OPEN_REQUESTS ? [knockDraft(room, device, card)] : []
   }
   return room.write(plan, knockKind.name)
 }

@@ -22,14 +22,16 @@ const watched = new WeakSet<Room>()
  */
 function isStranded(host: Host, room: Room): boolean {
   const { sync, identity } = host
-  if (!host.isMemberRoom(room) || sync.peers(room).length > 0) return false
-  if (mailboxOf(host, room)?.protocol.isStranded) return true
+  if (!host.isMemberRoom(room)) return false
+  if (sync.peers(room).length === 0 && mailboxOf(host, room)?.protocol.isStranded) return true
   const { roster, charter, me } = room
   const couldRemove = (peer: DeviceId): boolean =>
     outranks(roster.members.get(roster.seatOf(peer)?.person as PersonId)?.role, me?.role)
   return (
     identity.person !== charter.owner &&
-    sync.sessions(room).some(({ peer, theirs }) => theirs === 'pending' && couldRemove(peer))
+    sync.sessions(room).some(({ peer, theirs }) => theirs === 'pending' && couldRemove(peer)) &&
+    // Just any peer will not do, since two stranded joiners take each other for members.
+    ![...sync.present(room).keys()].some(couldRemove)
   )
 }
 
@@ -45,9 +47,7 @@ export function watchIfStranded(host: Host, room: Room): void {
 function tellIfStranded(host: Host, room: Room): void {
   const seat = isStranded(host, room) && room.roster.seatOf(host.identity.device.id)
   if (!seat) return
-  const fix = mailboxOf(host, room)
-    ? 'Ask them to run "roomd member approve", or for a new link.'
-    : 'Ask them for a new link, and join with it while they are online.'
+  const fix = 'Ask them to run "roomd member approve", or for a new link.'
   const text = `The owner or an admin of "${oneLine(room.charter.name)}" does not list you as a member, so your writes reach nobody. ${fix}`
   tell(host, room, seat.basis, { about: 'not_listed', text })
 }
