@@ -87,4 +87,13 @@ describe('what a member wrote offline', () => {
     await end('close')
     expect((await read(b, 'mine')).value).toBe('next')
   })
+
+  test.each(['close', 'demotion'])('a purge after a %s also erases what was kept of her voided words', async ending => {
+    const { world, room_id, b, end } = await writtenOffline()
+    await end(ending)
+    await managing(room_id)(b, 'purge', { text: 'an unsent remark', confirm: true })
+    await world.settle()
+    expect((await b.stored()).includes('an unsent remark')).toBe(false)
+    expect((await b.stored()).includes('an unsent edit')).toBe(true)
+  })
 })

@@ -44,7 +44,7 @@ export { DHT_NOTICE, isPublic, reachOf, reachOutput } from './reach.ts'
 export { knockDraft, knockKind } from './requests.ts'
 export { boundedRelays, ticketById, ticketByLink, ticketToReturn } from './tickets.ts'
 export { admitsById, unfindable } from './update.ts'
-export { keepVoided } from './voided.ts'
+export { keepVoided, placeApart } from './voided.ts'
 
 const wakeDuties = (host: Host, room: Room): unknown => host.service(duties).task.wake(room)
 

@@ -64,15 +64,20 @@ export const hasVoided = async (host: Host, room: Room): Promise<boolean> =>
 
 export const apartPath = (room: Room): string => `voided/${shortId(room.id)}`
 
+/** Where a voided entry, or one part of a large one, is kept under `apartPath`. */
+export const placeApart = (room: Room, { kind, id }: Entry, part = 0): Address => ({
+  path: apartPath(room),
+  key: `${kind}-${shortId(id)}${part > 0 ? `-${part + 1}` : ''}`,
+})
+
 /** Where an entry's content is kept. What only said something about its author, such as an address, is not. */
 function copiesToKeep(host: Host, room: Room, entry: Entry): [Address, MemoryBody][] {
   const kind = host.features.flatMap(({ kinds = [] }) => kinds).find(({ name }) => name === entry.kind)
   const body = kind && !kind.viewers && entry.agent !== '' ? readBody<unknown>(entry, kind.body) : undefined
   if (body === undefined) return []
-  const apart = { path: apartPath(room), key: `${entry.kind}-${shortId(entry.id)}` }
   if (kind !== memoryKind) {
     return valuesOf(kind === editKind ? readableEdit(entry) : body).map((value, part) => [
-      part === 0 ? apart : { ...apart, key: `${apart.key}-${part + 1}` },
+      placeApart(room, entry, part),
       { value },
     ])
   }
@@ -80,7 +85,7 @@ function copiesToKeep(host: Host, room: Room, entry: Entry): [Address, MemoryBod
   const address = addressOf(entry.subject)
   // For someone who is still a member, the room's next value of the key will hide the private one.
   const hidden = isSharedWith(host, room, address.path) && (body as MemoryBody).value !== null
-  return [...(hidden ? [apart] : []), address].map(place => [place, body as MemoryBody])
+  return [...(hidden ? [placeApart(room, entry)] : []), address].map(place => [place, body as MemoryBody])
 }
 
 /**
