@@ -32,18 +32,32 @@ export const memberContacts = (room: Room): Contact[] =>
     .filter(({ left }) => !left)
     .flatMap(({ devices }) => Array.from(devices.keys(), device => ({ device, addresses: addressesOf(room, device) })))
 
+/**
+ * For a private room: its person's devices that only their shared rooms show. A home that was put back to before a device
+ * was linked would otherwise never look for it.
+ */
+export function unmetDevices({ authority: { charter }, roster }: Room, all: readonly Room[]): Contact[] {
+  if (!charter?.private) return []
+  return all.flatMap(room =>
+    [...(room.roster.members.get(charter.owner)?.devices.keys() ?? [])]
+      .filter(device => !roster.seatOf(device) && roster.inService(charter.owner, device))
+      .map(device => ({ device, addresses: addressesOf(room, device) })),
+  )
+}
+
 /** Whom a room may dial, and where: only what the room, its link or a search names. */
 export function wantedContacts(
   room: Room,
   { stage, ticket }: Listing,
   found: readonly Contact[],
+  unmet: readonly Contact[],
 ): Map<DeviceId, string[]> {
   const wanted = new Map<DeviceId, string[]>()
   const add = ({ device, addresses }: Contact): void => {
     if (addresses.length > 0) wanted.set(device, [...new Set([...addresses, ...(wanted.get(device) ?? [])])])
   }
   // What is left of a deleted room calls only on those whom its ticket names, who have yet to hear of it.
-  const members = stage === 'ended' ? [] : memberContacts(room)
+  const members = stage === 'ended' ? [] : [...memberContacts(room), ...unmet]
   const known = new Set(members.map(({ device }) => device))
   members.forEach(add)
   // The link's addresses serve until the room itself has some for that device, or shows that it is no member's.

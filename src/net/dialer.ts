@@ -4,7 +4,7 @@ import { Alarm, MINUTE, SECOND } from '../base/clock.ts'
 import type { DeviceId } from '../base/ids.ts'
 import type { Room } from '../room/room.ts'
 import type { Session } from '../sync/session.ts'
-import { wantedContacts } from './address-book.ts'
+import { unmetDevices, wantedContacts } from './address-book.ts'
 import { Backoff } from './backoff.ts'
 import { causeOf } from './failures.ts'
 import { isCircuit } from './listening.ts'
@@ -101,7 +101,8 @@ export class Dialer {
     const known = this.#targets.get(room)
     const targets = new Map<DeviceId, Target>()
     const fresh = (longest: number): Try => ({ backoff: new Backoff(env, longest), due: 0, busy: false })
-    for (const [device, addresses] of wantedContacts(room, rooms.listing(room), this.dialling.found(room))) {
+    const wanted = wantedContacts(room, rooms.listing(room), this.dialling.found(room), unmetDevices(room, rooms.all()))
+    for (const [device, addresses] of wanted) {
       if (device === identity.device.id) continue
       const target = known?.get(device) ?? {
         device,

@@ -47,7 +47,11 @@ export function keepInTouch(
   const follow = (room: Room): void => {
     room.governed.on(() => refresh(room))
     // Not `refresh`: two copies of one home would overwrite each other's addresses for ever.
-    room.noticed.on(({ entry }) => entry.kind === addressesKind.name && dialer.review(room))
+    room.noticed.on(({ entry, author }) => {
+      if (entry.kind !== addressesKind.name) return
+      // The private room may know of one of its person's devices only from this one.
+      for (const one of author.person === identity.person ? rooms.all() : [room]) dialer.review(one)
+    })
     adopt(room)
     refresh(room)
   }

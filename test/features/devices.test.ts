@@ -38,6 +38,17 @@ describe('a second device', () => {
       expect(await device.call('list_rooms')).toMatchObject({ rooms: [{ display_name: 'Later' }], pending: [] })
   })
 
+  test('a home that was put back to before the link, at another address, finds it through a shared room', async () => {
+    const { world, b, laptop } = await setUp()
+    const earlier = await b.copyHome()
+    await linkTo(world, b, laptop)
+    b.crash()
+    await write(laptop, 'from', 'the second', 'me/notes')
+    const restored = await world.device('restored', earlier)
+    await world.settle()
+    expect((await read(restored, 'from', 'me/notes')).value).toBe('the second')
+  })
+
   test("an owner's actions say where to run them", async () => {
     const { world, room_id, owner, laptop, manage } = await setUp()
     await linkTo(world, owner, laptop)
