@@ -1,38 +1,43 @@
 import { fromCbor } from '../../src/base/cbor.ts'
+import { DAY } from '../../src/base/clock.ts'
 import { SALT_BYTES } from '../../src/log/entry.ts'
-import { runsOf } from '../../src/room/reader.ts'
-import { runOf } from '../../src/room/stored-run.ts'
 import { mangleValue } from '../fuzz/mangle.ts'
-import { forge } from '../support/forge.ts'
-import { TOPIC } from '../support/world.ts'
-import { LOCKED_KEY, WORK } from './work.ts'
+import { heldEntries, heldRuns, sign } from './forging.ts'
+import { idOf, personOf, samePerson } from './record.ts'
+import { WORK } from './work.ts'
+import { LOCKED_KEY } from './workloads/locks.ts'
+import { writeRegardless } from './workloads/trespass.ts'
 
-const guests = run =>
-  run.members.filter(({ identity }) => identity !== run.owner.identity && identity !== run.witness.identity)
-
-async function heldRuns(run, device) {
-  const room = device.running ? device.room(run.room_id) : undefined
-  const runs = []
-  if (room) for await (const stored of runsOf(room.ledger.logs)) runs.push(runOf(stored))
-  return runs
-}
-
-/** A modified daemon's entry: stored by itself, and sent to whoever will listen. */
-function sign(run, device, draft) {
-  const room = device.running ? device.room(run.room_id) : undefined
-  if (!room?.roster.seatOf(device.identity.device.id)) return
-  const forged = forge(device, run.room_id, { agent: device.agentName, ...draft })
-  for (const session of device.host.sync.sessions(room)) session.send({ t: 'run', run: forged })
-  room.receive(forged, { reject() {} }).catch(() => {})
-  run.count('forgery')
+/** Removes or demotes a person. Whoever did so then says something that a removed one must not learn. */
+export async function cutPerson(run, by, target, { binds = true } = {}) {
+  const covers = samePerson(target)
+  const member_id = personOf(target)
+  // To demote someone who seems a viewer already cuts nothing.
+  if (run.random.below(2))
+    return run.cut(
+      by,
+      'set_role',
+      { member_id, role: 'viewer' },
+      { covers, binds: binds && !run.record.mayBeOut(target) },
+    )
+  const isDone = await run.cut(by, 'remove_member', { member_id }, { covers, binds })
+  if (isDone && binds) await run.confide(by, covers, run.link)
+  return isDone
 }
 
 /** What goes wrong, each with how often it is chosen. */
 export const FAULTS = {
   partition: [3, run => run.world.partition(run.members.filter(() => run.random.below(3) === 0))],
   heal: [3, run => run.world.heal()],
-  skew: [1, (run, device) => Object.assign(device, { skew: run.random.pick([-86_400_000, -5000, 5000, 86_400_000]) })],
   crash: [1, (run, device) => run.crash(device)],
+
+  skew: [
+    1,
+    (run, device) => {
+      device.skew = run.random.pick([-DAY, -5000, 5000, DAY])
+      device.hasJumped ||= Math.abs(device.skew) === DAY
+    },
+  ],
 
   crashAroundFlush: [
     3,
@@ -63,19 +68,18 @@ export const FAULTS = {
   copyHome: [
     2,
     async run => {
-      if (run.copied.size > 0) return
+      if (run.copy) return
       if (!run.saved) {
-        const device = run.random.pick([run.owner, ...guests(run), ...guests(run)])
+        const device = run.random.pick([run.owner, ...run.guests, ...run.guests])
         run.saved = { device, options: await device.copyHome() }
         return
       }
       const { device, options } = run.saved
       const rolledBack = run.random.below(2)
       if (rolledBack) run.crash(Object.assign(device, { shelved: true }))
-      run.copied.add(device.identity)
-      const copy = await run.world.device(`${device.name}-copy`, { ...options, features: run.features })
-      run.enrol(copy, device.agentName)
-      run.members.push(copy)
+      run.copy = await run.world.device(`${device.name}-copy`, { ...options, features: run.features })
+      run.enrol(run.copy, device.agentName)
+      run.members.push(run.copy)
       run.count(rolledBack ? 'rollback' : 'copy')
     },
   ],
@@ -95,55 +99,37 @@ export const FAULTS = {
   cut: [
     1.5,
     async run => {
-      const target = run.random.pick(guests(run))
-      const member_id = target.identity.person
-      if (run.cutPeople.has(member_id)) return
-      run.cutPeople.add(member_id)
-      const action = run.random.pick([{ action: 'remove_member' }, { action: 'set_role', role: 'viewer' }])
-      const { code, crashed } = await run.inRoom(run.owner, 'room_manage', { ...action, member_id, confirm: true })
-      if (code || crashed) return
-      if (!action.role) run.removed = target
-      const text = run.unique('forged')
-      run.forged.set(text, member_id)
-      sign(run, target, { kind: 'message', body: { text, type: 'message', to: [] } })
-      sign(run, target, {
-        kind: 'memory',
-        subject: JSON.stringify([TOPIC, 'forged']),
-        body: { value: JSON.stringify(text) },
-      })
+      const target = run.random.pick(run.guests)
+      if (!run.record.mayBeOut(target) && (await cutPerson(run, run.owner, target)))
+        writeRegardless(run, target, 'a write past a cut')
     },
   ],
 
-  /** One member signs other people's entries again as its own, mangled, and orders purges that it has no right to. */
+  /** The rogue signs other people's entries again as its own, mangled, and orders purges that it has no right to. */
   mischief: [
     4,
     async run => {
-      const device = run.members[2]
-      const others = (await heldRuns(run, device))
-        .flatMap(({ entries }) => entries)
-        .filter(({ log }) => log !== device.identity.device.id)
-      const usable = others.filter(
-        ({ kind, sealedBody, subject }) =>
-          sealedBody && !/^(auth\.|seat|addresses|agent)/.test(kind) && !subject.includes(LOCKED_KEY),
+      const { rogue, random } = run
+      const usable = (await heldEntries(run, rogue)).filter(
+        ({ log, kind, sealedBody, subject }) =>
+          log !== idOf(rogue) &&
+          sealedBody &&
+          !/^(auth\.|seat|addresses|agent)/.test(kind) &&
+          !subject.includes(LOCKED_KEY) &&
+          !Buffer.from(sealedBody).includes('forged-'),
       )
       if (usable.length === 0) return
-      const entry = run.random.pick(usable)
+      const entry = random.pick(usable)
       const { kind, subject, cites } = entry
-      // The same bytes under another entry rightly stay on disk when the first is removed.
-      run.filesRepeated ||= /^(document|attachment)/.test(kind)
-      run.repeated.push(Buffer.from(entry.sealedBody))
+      if (random.below(6) === 0) return void sign(run, rogue, { kind: 'purge', cites: [entry], body: {} })
+      run.record.repeated.push(entry)
       const body = fromCbor(entry.sealedBody.subarray(SALT_BYTES))
-      if (run.random.below(6) === 0) sign(run, device, { kind: 'purge', cites: [entry], body: {} })
-      else
-        sign(run, device, {
-          kind,
-          subject,
-          cites: run.random.pick([cites, cites, [], [entry]]),
-          body: run.random.below(3) ? mangleValue(run.random, body) : body,
-        })
+      sign(run, rogue, {
+        kind,
+        subject,
+        cites: random.pick([cites, cites, [], [entry]]),
+        body: random.below(3) ? mangleValue(random, body) : body,
+      })
     },
   ],
-
-  /** Someone who has only the room's id tries every door. */
-  stranger: [0.5, run => run.detach(run.call(run.stranger, 'room_join', { room: run.room_id }))],
 }

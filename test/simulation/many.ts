@@ -1,9 +1,12 @@
-import { simulate } from './simulate.ts'
+import { EXCEPTIONS } from './run.ts'
+import { simulate, traitsOf } from './simulate.ts'
 
-// One share of a long run, started by scripts/simulate.mjs.
-const [first, end, stride] = process.argv.slice(2).map(Number)
-for (let seed = first; seed < end; seed += stride) {
-  const result = await simulate(seed).catch(error => ({ broken: [error.stack], counts: {} }))
-  await new Promise(resolve => process.send({ seed, ...result }, resolve))
-}
-process.disconnect()
+// One job of a long run. scripts/simulate.mjs sends it a seed whenever it has answered.
+const added = process.argv.slice(2)
+process.on('message', async seed => {
+  const traits = traitsOf(seed, added)
+  const result = await simulate(seed, { traits }).catch(error => ({ broken: [error.stack] }))
+  process.send({ traits, ...result })
+})
+traitsOf(0, added)
+process.send(EXCEPTIONS)

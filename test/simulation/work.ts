@@ -1,116 +1,113 @@
+import { MINUTE } from '../../src/base/clock.ts'
+import { TOPIC } from '../support/world.ts'
+import { personOf, samePerson } from './record.ts'
+import { isAnswer } from './run.ts'
 import { shareAndErase } from './workloads/erasure.ts'
 import { workOnFiles } from './workloads/files.ts'
+import { addUnderLock, handOver } from './workloads/locks.ts'
 
-export const LOCKED_KEY = 'locked-set'
+export const KEYS = ['a', 'b', 'c']
+const SUBTREE = 'lib/**'
+const PATHS = [TOPIC, 'lib', 'lib/tax/rates.ts']
 
-const KEYS = ['a', 'b', 'c']
-const isAnswer = ({ code, crashed }) => !code && !crashed
-const someone = run => run.random.pick(run.members).agentName
+const ANSWER_WITHIN = 2000
+const FIRST_READ_WITHIN = 3100
+
+/** A read gives a slow mailbox 3 s to bring the news: once after a start or a jump of the clock, or two silent minutes. */
+function mayAwaitMailbox({ mailbox, world }, device, { host, skew }) {
+  const { waited } = device
+  device.waited = { host, skew, at: world.now }
+  return mailbox?.wasSlow && (waited?.host !== host || waited.skew !== skew || world.now - waited.at > 2 * MINUTE)
+}
 
 /** A call that needs no other machine. */
 async function offline(run, device, name, args) {
-  const began = run.world.now
+  const began = { at: run.world.now, host: device.host, skew: device.skew }
   const result = await run.memory(device, name, args)
-  const refusable = run.cutPeople.has(device.identity.person)
-  // After a start, a read gives the mailbox 3 s to bring the news.
-  const allowed = run.mailbox && name === 'memory_read' ? 3500 : 2000
-  if (run.world.now - began > allowed || (result.code && !refusable)) {
-    run.faults.push(`AVAILABLE: ${name} on ${device.name} took ${run.world.now - began} ms and gave ${result.code}`)
-  }
+  const took = run.world.now - began.at
+  const fail = how => run.faults.push(`AVAILABLE: ${name} on ${device.name} ${how}`)
+  if (result.code && !run.record.isCut(device)) fail(`gave ${result.code}: ${result.message}`)
+  if (took <= ANSWER_WITHIN) return result
+  if (name === 'memory_read' && took <= FIRST_READ_WITHIN && mayAwaitMailbox(run, device, began))
+    run.excuse('first read waited for the mailbox')
+  else fail(`took ${took} ms`)
   return result
 }
 
-async function addUnderLock(run, device) {
-  const resource = `memory:shop/checkout#${LOCKED_KEY}`
-  if (device.locking) return
-  device.locking = true
-  const reason = run.unique('reason')
-  const { status, lock_id } = await run.inRoom(device, 'lock_acquire', {
-    resource,
-    reason,
-    ttl_seconds: 10,
-    wait_seconds: run.random.pick([0, 15]),
-  })
-  if (status === 'held') {
-    const number = run.unique('n')
-    if (run.random.below(4) === 0)
-      await run.inRoom(device, 'room_manage', { action: 'purge', text: reason, confirm: true })
-    const before = await run.memory(device, 'memory_read', { key: LOCKED_KEY })
-    if (run.strandsHolders && isAnswer(before) && run.random.below(3) === 0) {
-      // It writes on unheard, so that its versions lie deeper than the next holder's, and only the fence puts them last.
-      run.world.partition([device])
-      for (let again = 0; again < 3; again++)
-        await run.memory(device, 'memory_write', { key: LOCKED_KEY, value: [...(before.value ?? []), run.unique('n')] })
-    }
-    // Sometimes for longer than the lease.
-    await run.world.advance(run.random.pick([0, 0, 500, 14_000]))
-    const written =
-      isAnswer(before) &&
-      (await run.memory(device, 'memory_write', { key: LOCKED_KEY, value: [...(before.value ?? []), number] }))
-    const { committed } = await run.inRoom(device, 'lock_release', { lock_id })
-    const steward = run.members.find(({ identity }) => identity.device.id.startsWith(lock_id.split('-')[0]))
-    if (committed && written?.room_id) run.committed.push({ number, parties: [device, steward ?? device] })
-  }
-  device.locking = false
+export async function addSubtree(run) {
+  const topic = { entity_path: SUBTREE }
+  await run.manage(run.owner, 'add_topic', topic)
+  await run.world.advance(500)
+  for (const device of run.members.slice(1))
+    await run.inRoom(device, 'room_manage', { ...topic, action: 'accept_topic' })
+}
+
+/** Writes beneath it are private from then on. */
+export const SUBTREES = {
+  dropSubtree: [
+    0.5,
+    run => {
+      run.droppedSubtree = true
+      return run.manage(run.governor(), 'remove_topic', { entity_path: SUBTREE })
+    },
+  ],
+}
+
+export async function write(run, device) {
+  const entity_path = run.traits.has('subtree') ? run.random.pick(PATHS) : TOPIC
+  const args = { entity_path, key: run.random.pick(KEYS), value: run.textBy(device, 'shared') }
+  const result = await offline(run, device, 'memory_write', args)
+  if (isAnswer(result)) run.record.shared.push({ device, ...args, room_id: result.room_id })
+}
+
+/** Someone new joins by the link. Until their join is known to be kept, any revocation may void all that they write. */
+export async function admit(run, link) {
+  const device = await run.newcomer('late')
+  const cut = run.record.cutUnseen(samePerson(device))
+  run.agreedToTopics.add(personOf(device))
+  if ((await run.join(device, link)).status !== 'joined') return undefined
+  run.members.push(device)
+  run.count('latecomer')
+  return { device, cut }
 }
 
 /** What agents do, each with how often it is chosen. */
 export const WORK = {
-  write: [
-    14,
-    async (run, device) => {
-      const write = { key: run.random.pick(KEYS), value: run.unique('shared') }
-      if (isAnswer(await offline(run, device, 'memory_write', write))) run.shared.push({ device, ...write })
-    },
-  ],
+  write: [14, write],
 
+  /** `library` only looks as if it were beneath `lib`. */
   writePrivately: [
     3,
     async (run, device) => {
-      const write = {
-        entity_path: run.agreedToTopics.has(device.identity) ? 'me/own' : 'me/notes',
+      const args = {
+        entity_path: run.agreedToTopics.has(personOf(device)) ? 'library' : 'me/notes',
         key: run.random.pick(KEYS),
         value: run.unique('private'),
       }
-      if (isAnswer(await offline(run, device, 'memory_write', write))) run.kept.push({ device, ...write })
+      if (isAnswer(await offline(run, device, 'memory_write', args))) run.record.kept.push({ device, ...args })
     },
   ],
 
   read: [2, (run, device) => offline(run, device, 'memory_read', { key: run.random.pick(KEYS) })],
   brief: [1, (run, device) => run.inRoom(device, 'room_briefing')],
   lock: [7, addUnderLock],
+  handOver: [0.5, handOver],
   file: [3, workOnFiles],
   erase: [3, shareAndErase],
-
-  /** Never forced, so the locks that are held stay exclusive. */
-  handOver: [
-    0.5,
-    run =>
-      run.inRoom(run.governor(), 'room_manage', {
-        action: 'set_steward',
-        device_id: run.random.pick(run.members).identity.device.id,
-      }),
-  ],
 
   /** Someone joins in the thick of it, by a link that is revoked behind them. */
   latecomer: [
     0.5,
     async run => {
-      if (run.world.devices.length > 12) return
-      const { link, link_id } = await run.inRoom(run.owner, 'room_manage', { action: 'create_link', confirm: true })
-      if (!link) return
-      const device = await run.world.device(run.unique('late'), { features: run.features })
-      run.enrol(device, device.name)
-      if ((await run.join(device, link)).status !== 'joined') return
-      run.members.push(device)
-      run.agreedToTopics.add(device.identity)
-      run.count('latecomer')
-      // A revocation is a cut for a join that has not reached the owner, and one that crashes may have landed.
-      run.cutPeople.add(device.identity.person)
-      const { kept } = await run.inRoom(run.owner, 'room_manage', { action: 'revoke_link', link_id, confirm: true })
-      // So is a removal by an admin whom the join has not reached.
-      if (kept === 1 && !run.copied.has(run.owner.identity) && run.admins.length === 0)
-        run.cutPeople.delete(device.identity.person)
+      const { world, owner, record } = run
+      if (world.devices.length > 12) return
+      const { link, link_id } = await run.manage(owner, 'create_link')
+      const { cut } = (link && (await admit(run, link))) ?? {}
+      if (!cut) return
+      const { kept } = await run.manage(owner, 'revoke_link', { link_id })
+      // An admin, or a copy of the owner, may end the link again without having heard of the join.
+      if (kept === 1 && run.saved?.device !== owner && run.admins.length === 0)
+        record.cuts = record.cuts.filter(other => other !== cut)
     },
   ],
 
@@ -118,7 +115,7 @@ export const WORK = {
     1,
     (run, device) =>
       run.call(device, 'memory_outcome', {
-        entries: [{ entity_path: 'shop/checkout', key: run.random.pick(KEYS) }],
+        entries: [{ entity_path: TOPIC, key: run.random.pick(KEYS) }],
         outcome: run.random.pick(['success', 'failure']),
       }),
   ],
@@ -127,11 +124,10 @@ export const WORK = {
     3,
     async (run, device) => {
       const { message_id } = await run.inRoom(device, 'send_text', {
-        text: run.unique('said'),
-        addressed_to: [someone(run)],
+        text: run.textBy(device, 'said'),
+        addressed_to: [run.random.pick(run.members).agentName],
       })
-      if (message_id && run.random.below(4) === 0)
-        await run.inRoom(device, 'room_manage', { action: 'purge', message_id, confirm: true })
+      if (message_id && run.random.below(4) === 0) await run.manage(device, 'purge', { message_id })
     },
   ],
 
@@ -155,14 +151,12 @@ export const WORK = {
     },
   ],
 
-  /** The path is the one that the other members keep their private notes under. */
+  /** Each covers the path that the other members keep their private notes under. */
   topic: [
     1,
     run =>
-      run.inRoom(run.governor(), 'room_manage', {
-        action: run.random.pick(['add_topic', 'add_topic', 'remove_topic']),
-        entity_path: 'me/notes',
-        confirm: true,
+      run.manage(run.governor(), run.random.pick(['add_topic', 'add_topic', 'remove_topic']), {
+        entity_path: run.traits.has('subtree') ? run.random.pick(['me/**', 'me/notes']) : 'me/notes',
       }),
   ],
 }

@@ -1,4 +1,5 @@
 import { TOPIC } from '../../support/world.ts'
+import { heldEntries } from '../forging.ts'
 
 const WAYS = [
   text => ['note_edit', { name: 'plan', append: `before ${text} after` }],
@@ -21,22 +22,23 @@ export async function shareAndErase(run, device) {
   )
   if (code || crashed) return
   await run.world.advance(run.random.pick([0, 500, 5000]))
-  const { purged, waiting } = await run.inRoom(device, 'room_manage', { action: 'purge', text, confirm: true })
-  if (purged || waiting) run.erased.push({ device, text })
+  const { purged, waiting } = await run.manage(device, 'purge', { text })
+  if (purged || waiting) run.record.erased.push({ device, text })
+}
+
+async function wasCarried(run, text) {
+  const entries = run.succession ? await heldEntries(run, run.witness, run.succession.room_id) : []
+  return entries.some(({ sealedBody }) => sealedBody && Buffer.from(sealedBody).includes(text))
 }
 
 /** A sentence for each purged text that a member still stores. */
-export async function* checkErased(run, members) {
-  // A cut may void the purge, and a member who repeated the text has an entry of its own.
-  const binding = run.erased.filter(
-    ({ device: { identity }, text }) =>
-      !run.cutPeople.has(identity.person) && !run.repeated.some(body => body.includes(text)),
-  )
-  for (const member of members) {
-    const stored = await member.stored()
-    for (const { text } of binding) {
-      if (stored.includes(text)) yield `${member.name} still stores ${text}`
-      else run.count('erased')
-    }
+export async function* checkErased(run, member, stored) {
+  const { record } = run
+  for (const { device, text } of record.erased) {
+    if (!stored.includes(text)) run.count('erased')
+    else if (record.mayBeOut(device)) run.excuse('purge by a cut member')
+    else if (record.isRepeated(text)) run.excuse('purged text repeated')
+    else if (await wasCarried(run, text)) run.excuse('purged text carried into a successor')
+    else yield `${member.name} still stores ${text}`
   }
 }

@@ -17,12 +17,12 @@ async function share(run, device, tool) {
   fs.mkdirSync(path.dirname(file), { recursive: true })
   fs.writeFileSync(file, text)
   const { document_id, attachment_id, status } = await run.inRoom(device, tool, { path: file })
-  if (attachment_id) run.files.push({ device, text, read: ['read_attachment', { attachment_id }] })
-  if (status === 'ready') run.files.push({ device, text, document_id, read: ['document_read', { document_id }] })
+  if (attachment_id) run.record.files.push({ device, text, read: ['read_attachment', { attachment_id }] })
+  if (status === 'ready') run.record.files.push({ device, text, document_id, read: ['document_read', { document_id }] })
 }
 
 async function remove(run, device) {
-  const documents = run.files.filter(({ document_id }) => document_id)
+  const documents = run.record.files.filter(({ document_id }) => document_id)
   if (documents.length === 0) return
   const file = run.random.pick(documents)
   const remover = run.random.pick([device, file.device, run.owner])
@@ -47,13 +47,19 @@ export const keepsFileWith = ({ home }, text) =>
 
 /** A sentence for each shared file that the witness cannot read, and for each removed one that it still has. */
 export async function* checkFiles(run) {
-  const stands = device => !run.cutPeople.has(device.identity.person)
-  for (const { device, text, read, mayBeRemoved, remover } of run.files) {
-    const erased = remover && stands(remover) && !run.filesRepeated
-    if (erased && keepsFileWith(run.witness, text)) yield `${text} was removed and is still on disk`
-    if (mayBeRemoved || !stands(device)) continue
-    const result = await run.inRoom(run.witness, ...read)
+  const { record, witness } = run
+  for (const { device, text, read, mayBeRemoved, remover } of record.files) {
+    if (remover && keepsFileWith(witness, text)) {
+      if (run.succession && !keepsFileWith({ home: path.join(witness.home, 'files', run.room_id) }, text))
+        run.excuse('purged text carried into a successor')
+      else if (record.isCut(remover)) run.excuse('purge by a cut member')
+      else if (record.hasRepeated(/^(document|attachment)/)) run.excuse('purged text repeated')
+      else yield `${text} was removed and is still on disk`
+    }
+    if (mayBeRemoved) continue
+    const result = await run.inRoom(witness, ...read)
     if (result.text?.includes(text)) run.count('file read')
+    else if (record.isCut(device)) run.excuse('file or task of a cut member')
     else yield `${text} by ${device.name} cannot be read: ${result.code ?? result.reason}`
   }
 }
