@@ -23,6 +23,17 @@ const isWorthShowing = ([name, value]: [string, unknown]): boolean =>
   (Array.isArray(value) ? value.length > 0 : value !== null && typeof value !== 'object')
 
 function Impact({ failure: { message, details = {} } }: { failure: Failure }): JSX.Element {
+  // A message that lists its points has said all that the details hold.
+  if (message.includes('\n- '))
+    return (
+      <div class="points">
+        {message.split('\n').map(line => (
+          <p key={line} class={line.startsWith('- ') ? 'point' : undefined}>
+            {line.replace(/^- /, '')}
+          </p>
+        ))}
+      </div>
+    )
   const facts = Object.entries(details)
     .filter(isWorthShowing)
     .map(([name, value]) => {
