@@ -18,6 +18,7 @@ export const OFFERED = [
   'dashboard_cancel_join',
   'dashboard_check_text',
   'dashboard_clone',
+  'dashboard_clones',
   'dashboard_discussion',
   'dashboard_dismiss',
   'dashboard_health',

@@ -12,7 +12,7 @@ import type { Records } from '../../store/records.ts'
 const choice = (room: Room): Records<string> => room.records('dashboard-clone')
 
 /** The room's tied clones that are still there, the chosen one first. */
-export function clonesFor(host: Host, room: Room): string[] {
+function clonesFor(host: Host, room: Room): string[] {
   const [ties, chosen] = [tiesOf(host), choice(room).get('')]
   const isTied = (folder: string): boolean => {
     const checkout = checkoutAt(folder)
@@ -27,20 +27,26 @@ export function cloneOf(host: Host, room_id: unknown): string | undefined {
   return room && clonesFor(host, room)[0]
 }
 
+export const cloneList = defineLocal({
+  name: 'dashboard_clones',
+  description: "The tied clones that a room's findings can be compared with, the chosen one first.",
+  effect: 'read',
+  input: z.object({ room_id: roomId }),
+  output: z.object({ clones: z.array(z.string()) }),
+  run: (call, { room_id }) => ({ clones: clonesFor(call.host, call.room(room_id)) }),
+})
+
 export const chooseClone = defineLocal({
   name: 'dashboard_clone',
-  description:
-    "The tied clones that a room's findings can be compared with, the chosen one first. Give one to choose it.",
+  description: "Chooses the tied clone that the dashboard compares a room's findings with.",
   effect: 'write',
-  input: z.object({ room_id: roomId, clone: z.string().max(4096).optional() }),
-  output: z.object({ clones: z.array(z.string()) }),
+  input: z.object({ room_id: roomId, clone: z.string().max(4096) }),
+  output: z.object({}),
   async run(call, { room_id, clone }) {
     const room = call.room(room_id)
-    if (clone !== undefined) {
-      if (!clonesFor(call.host, room).includes(clone))
-        throw new RoomdError('not_found', 'That clone is no longer tied to this room. Choose another.')
-      await choice(room).set('', clone)
-    }
-    return { clones: clonesFor(call.host, room) }
+    if (!clonesFor(call.host, room).includes(clone))
+      throw new RoomdError('not_found', 'That clone is no longer tied to this room. Choose another.')
+    await choice(room).set('', clone)
+    return {}
   },
 })

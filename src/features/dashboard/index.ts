@@ -1,7 +1,7 @@
 import { defineFeature } from '../../host/feature.ts'
 import { activityHistory } from './activity.ts'
 import { yjsAddress } from './addresses.ts'
-import { chooseClone } from './clone.ts'
+import { chooseClone, cloneList } from './clone.ts'
 import { attachmentName, discussionHistory, unseenMentions } from './discussion.ts'
 import { syncHealth } from './health.ts'
 import { dismiss, personsInbox } from './inbox.ts'
@@ -30,6 +30,7 @@ export const dashboard = defineFeature({
     checkText,
     sendOnce,
     memoryList,
+    cloneList,
     chooseClone,
     roomSearch,
     markSeen,

@@ -94,7 +94,7 @@ function Comparison({ clones, onChoose }: { clones: string[]; onChoose(clone: st
 
 export function Memory({ within }: { within: string[] }): JSX.Element {
   const { room_id, info, writable, href } = useRoom()
-  const query = useQuery('dashboard_clone', { room_id })
+  const query = useQuery('dashboard_clones', { room_id })
   if (info.topics.length === 0)
     return (
       <Empty icon="memory" title="This room has no topics">
