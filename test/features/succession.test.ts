@@ -195,6 +195,14 @@ describe('founding', () => {
     expect(world.errors).toEqual([])
   })
 
+  test('a task keeps its assignee', async () => {
+    const { room_id, owner } = await setUp(['owner'])
+    await owner.call('task_write', { room_id, action: 'create', title: 'Add a retry', assignee: 'owner' })
+    const { room_id: next } = await succeed(owner, room_id)
+    const { tasks } = await command(owner, 'task_list', { room_id: next })
+    expect(tasks).toMatchObject([{ assignee: { name: 'owner' } }])
+  })
+
   test('other calls go on during the copy, and what they write is carried too', async () => {
     const { world, room_id, heir } = await setUp(['owner', 'heir'])
     await Promise.all(Array.from({ length: 400 }, (_, n) => write(heir, `k${n}`, n)))

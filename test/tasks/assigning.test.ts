@@ -39,6 +39,21 @@ test('an assignment keeps the next claim for one agent, and a reassignment takes
   expect(digests(room_id, members).size).toBe(1)
 })
 
+test('an assignment that crossed a claim takes the task from its holder only if its author could have', async () => {
+  const { world, members, act, add, show, reconnect } = await board()
+  const [a, b, c] = members
+  const id = await add(a, 'lexer')
+  world.partition([c])
+  await act(b, 'claim', id)
+  await act(c, 'update', id, { assignee: 'c' })
+  await reconnect()
+  expect(await show(a, id)).toMatchObject({ holder: { name: 'b' }, assignee: { name: 'c' } })
+  expect(await act(b, 'claim', id)).toMatchObject({ claim: 'held', repeated: true })
+  await act(a, 'update', id, { assignee: 'c' })
+  await world.advance(200)
+  expect(await show(a, id)).toMatchObject({ status: 'ready', assignee: { name: 'c' } })
+})
+
 test('an assignment ends when it is withdrawn, or its agent can no longer write', async () => {
   const { world, room_id, members, act, add } = await board()
   const [a, b, c] = members
@@ -46,6 +61,8 @@ test('an assignment ends when it is withdrawn, or its agent can no longer write'
   expect(await act(b, 'claim')).toMatchObject({ claim: 'none' })
   await act(c, 'update', second, { assignee: 'anyone' })
   expect(await eventsOf(b)).toEqual(['ready'])
+  const taken = await a.agent().call('dashboard_task_column', { room_id, of: 'agents', limit: 30 })
+  expect(taken.tasks).toMatchObject([{ task_id: first }])
   await remove(a, room_id, c)
   await world.advance(200)
   expect(await act(b, 'claim', first)).toMatchObject({ claim: 'held' })

@@ -1,4 +1,5 @@
 import { administers } from '../../authority/acts.ts'
+import type { PersonId } from '../../base/ids.ts'
 import type { Call } from '../../host/call.ts'
 import { mayInherit } from '../../host/clients.ts'
 import { participantOf } from '../../host/participants.ts'
@@ -7,9 +8,6 @@ import type { Room } from '../../room/room.ts'
 import { isGone } from '../../workflow/parties.ts'
 import type { Lock } from '../locks/index.ts'
 import type { Task, Value } from './rows.ts'
-
-/** The assignee that withdraws an assignment. */
-export const ANYONE = 'anyone'
 
 /** The agent that the task's next claim is kept for. One that can no longer claim it must not hold it up. */
 export const assigneeOf = (room: Room, { assignee }: Task): string | undefined =>
@@ -28,8 +26,15 @@ export function mayClaim(call: Call, room: Room, task: Task): boolean {
   return !assignment || task.assignee === call.author.id || mayInherit(call, room, task.assignee, assignment.at)
 }
 
-/** Whether the caller may cancel or reassign a task while an agent holds it. */
-export function mayOverrule({ author }: Call, room: Room, { created }: Task, { holder }: Lock): boolean {
-  const isOurs = (participant: string): boolean => authors.get(room.state, participant)?.person === author.person
-  return isOurs(created.author) || isOurs(holder) || administers(room.me?.role)
+/** Whether a person may cancel or reassign a task while an agent holds it. */
+export function mayOverrule(person: PersonId, room: Room, { created }: Task, { holder }: Lock): boolean {
+  const isTheirs = (participant: string): boolean => authors.get(room.state, participant)?.person === person
+  return isTheirs(created.author) || isTheirs(holder) || administers(room.roster.members.get(person)?.role)
+}
+
+/** Whether the holder must give the task up. Anybody may have assigned it before hearing of the claim. */
+export function isReassigned(room: Room, task: Task, lock: Lock): boolean {
+  const assignment = assignmentOf(room, task)
+  const person = assignment && authors.get(room.state, assignment.author)?.person
+  return person !== undefined && task.assignee !== lock.holder && mayOverrule(person, room, task, lock)
 }

@@ -32,7 +32,7 @@ export function* openTasks(room: Room): Generator<Task> {
 
 /** The entries that make the task in another room, under the same id, unclaimed. None if that room has it already. */
 export function carryTask(from: Room, task: Task, to: Room): Draft[] {
-  const { id, title, description, depends_on, files, priority } = task
+  const { id, title, description, depends_on, files, priority, assignee } = task
   if (taskOf(to.state, id)) return []
   const originOf = ({ origin, author, at }: Signed): Origin => origin ?? { room: from.id, by: nameOf(from, author), at }
   const lists = { depends_on: depends_on.slice(0, MAX_LISTED), files: files.slice(0, MAX_LISTED) }
@@ -49,6 +49,6 @@ export function carryTask(from: Room, task: Task, to: Room): Draft[] {
     const { status, note, details, branch, commit } = end
     return endKind.draft({ status, note, details, branch, commit, origin: originOf(end) }, next)
   })
-  const body = { title, description, ...lists, priority, origin: originOf(task.created) }
+  const body = { title, description, ...lists, priority, ...(assignee && { assignee }), origin: originOf(task.created) }
   return [createKind.draft(body, { subject: id }), ...notes, ...ends]
 }

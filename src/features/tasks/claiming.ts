@@ -101,7 +101,7 @@ export async function claimNamed(call: Call, room: Room, id: string, seconds: nu
     await call.wait(() => statusOf(room.state, id) !== 'blocked', [room.changed], left())
     const [task, status] = [findTask(room.state, id), statusOf(room.state, id)]
     if (hasEnded(status)) throw endedError(task, status)
-    if (!mayClaim(call, room, task)) throw assignedError(room, task)
+    if (!mayClaim(call, room, task) && !ownLock(call, room, coverOf(task).resource)) throw assignedError(room, task)
     try {
       if (status === 'blocked') throw blockedError(room, task, 'Your inbox will say when it is ready.')
       const claimed = await tryFor(call, room, task, left())

@@ -11,9 +11,9 @@ import type { Room } from '../../room/room.ts'
 import type { State } from '../../state/state.ts'
 import { findWriter } from '../../workflow/parties.ts'
 import { type Lock, lockInWords, nameOf, readResource, showLock } from '../locks/index.ts'
-import { ANYONE, mayOverrule } from './assigning.ts'
+import { isReassigned, mayOverrule } from './assigning.ts'
 import { about, createKind, editKind, noteKind } from './kinds.ts'
-import { conflictsOf, FIELDS, type Fields, TASK_ID, type Task, taskCount, taskOf } from './rows.ts'
+import { ANYONE, conflictsOf, FIELDS, type Fields, TASK_ID, type Task, taskCount, taskOf } from './rows.ts'
 import { cycleThrough } from './shelves.ts'
 import { endedError, latestNotes } from './shown.ts'
 import { findTask, hasEnded, locksOnTasks, lookUpTask, statusOf } from './status.ts'
@@ -157,7 +157,7 @@ function assertAssignable(call: Call, room: Room, task: Task): void {
   const status = statusOf(room.state, task.id)
   if (hasEnded(status)) throw endedError(task, status)
   const lock = locksOnTasks(room.state).get(task.id)
-  if (lock && !mayOverrule(call, room, task, lock))
+  if (lock && !mayOverrule(call.author.person, room, task, lock))
     throw heldByOther(call, room, lock, "Only the task's creator, the room's owner or an admin can reassign it now.")
 }
 
@@ -173,12 +173,14 @@ export function update(call: Call, room: Room, id: string, given: Partial<Fields
     const fields = readFields(call, room, id, given)
     // Giving a field the value that it shows settles a conflict.
     const settled = conflictsOf(task).flatMap(({ field }) => (fields[field] === undefined ? [] : field))
-    const changed = [...changesTo(task, fields), ...settled]
+    const lock = locksOnTasks(state).get(id)
+    // The task may have this assignee already, on the word of someone whom its holder need not obey.
+    const insists = lock && fields.assignee && fields.assignee !== ANYONE && !isReassigned(room, task, lock)
+    const changed = [...changesTo(task, fields), ...settled, ...(insists ? (['assignee'] as const) : [])]
     const body = Object.fromEntries(changed.map(field => [field, fields[field]]))
     const cites = fields.depends_on?.flatMap(need => taskOf(state, need)?.created.ref ?? [])
     const edits = changed.length > 0 ? [editKind.draft(body, about(task, cites))] : []
     const drafts = [...edits, ...noteDrafts(call, room, task, note)]
-    const lock = locksOnTasks(state).get(id)
     if (changed.includes('assignee') && fields.assignee !== ANYONE) assertAssignable(call, room, task)
     const unlocked = lock && fields.files?.some(pattern => !lock.files?.includes(pattern))
     const warning = unlocked

@@ -149,7 +149,7 @@ export function cancel(call: Call, room: Room, id: string, note?: string): Promi
         status: now,
       })
     const { giveUp, rival } = stakeIn(call, room, task)
-    if (rival && !mayOverrule(call, room, task, rival))
+    if (rival && !mayOverrule(call.author.person, room, task, rival))
       throw heldByOther(call, room, rival, "Only the task's creator, the room's owner or an admin can cancel it now.")
     const end = endKind.draft({ status: 'cancelled', note }, about(task))
     // Within one round a result outranks a cancellation.

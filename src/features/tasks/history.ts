@@ -6,9 +6,9 @@ import { authorOutput, showAuthor } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
 import type { Table } from '../../state/table.ts'
 import { claimRows, isUnwanted, lastLockOf, latestOn, lockOutput, lockRows, showLock } from '../locks/index.ts'
-import { ANYONE, mayOverrule } from './assigning.ts'
+import { mayOverrule } from './assigning.ts'
 import { cardOutput, showCard } from './board.ts'
-import { editRows, endRows, FIELDS, noteRows, type Signed, type Task, taskOf } from './rows.ts'
+import { ANYONE, editRows, endRows, FIELDS, noteRows, type Signed, type Task, taskOf } from './rows.ts'
 import { dependantsOf } from './shelves.ts'
 import { resultOutput, showNote, showResult, showSigned, showWhole, signedOutput, taskOutput, WHOLE } from './shown.ts'
 import { findTask, locksOnTasks, resourceOf } from './status.ts'
@@ -99,7 +99,7 @@ export const taskHistory = defineLocal({
     return {
       ...whole,
       lock: lock && showLock(call.host, room, lock),
-      protected: lock !== undefined && !mayOverrule(call, room, task, lock),
+      protected: lock !== undefined && !mayOverrule(call.author.person, room, task, lock),
       needs: cards(task.depends_on),
       needed_by: cards(firstOf(dependantsOf(room.state, task.id), MOST_DEPENDANTS)),
       history: steps.slice(-MOST_STEPS),

@@ -9,6 +9,9 @@ export const MAX_LISTED = 64
 /** Lists that were edited apart are joined, up to this many of them. */
 const MOST_JOINED = 4
 
+/** The assignee that withdraws an assignment. */
+export const ANYONE = 'anyone'
+
 export interface Fields {
   title: string
   description: string

@@ -3,7 +3,7 @@ import { ERASED } from '../../room/kind.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
 import { ordinal } from '../../store/store.ts'
-import { type Ending, remembered, type Task, taskOf } from './rows.ts'
+import { ANYONE, type Ending, remembered, type Task, taskOf } from './rows.ts'
 
 export const MAX_PRIORITY = 1000
 
@@ -49,7 +49,7 @@ function placeFor(state: State, { id, title, priority, created, turn, depends_on
     return { shelf: turn.status, order: ordinal(Math.max(0, LAST_MOMENT - turn.at)) + id, needs }
   const order = ordinal(MAX_PRIORITY - priority) + ordinal(created.at) + ordinal(created.ref.seq) + id
   const waits = title === ERASED || needs.some(need => placeOf(state, need)?.shelf !== 'done')
-  return { shelf: waits ? 'waiting' : 'open', order, needs, ...(assignee && { assignee }) }
+  return { shelf: waits ? 'waiting' : 'open', order, needs, ...(assignee && assignee !== ANYONE && { assignee }) }
 }
 
 export function reshelve(state: State, id: string): void {

@@ -19,7 +19,7 @@ import {
   releaseFor,
   renewFor,
 } from '../locks/index.ts'
-import { assignmentOf, isMeantFor } from './assigning.ts'
+import { assignmentOf, isReassigned } from './assigning.ts'
 import { TASKS } from './editing.ts'
 import { about, noteKind } from './kinds.ts'
 import { notify } from './notices.ts'
@@ -124,8 +124,8 @@ export class Upkeep {
       }
       return void (await room.write(plan, TASKS))
     }
-    const isReassigned = (task: Task): boolean => !isMeantFor(room, task, holder)
-    if (isReassigned(taskOf(room.state, id) as Task)) return letGo('handed_over', isReassigned)
+    const mustYield = (task: Task): boolean => isReassigned(room, task, lock)
+    if (mustYield(taskOf(room.state, id) as Task)) return letGo('handed_over', mustYield)
     const goneAt = (): number | undefined => clientsOf(host).goneAt(room, holder, lease.asked)
     const dropAt = (goneAt() ?? Infinity) + host.settings.claim_seconds * SECOND * GRACE
     if (dropAt <= now) return letGo('dropped', () => goneAt() !== undefined)
