@@ -131,10 +131,10 @@ export class Intake implements Source {
       if (size === this.room.size) await this.#admit(cursors)
     }
     // A head that claims entries and leaves them out would keep their author from ever pushing them.
-    for (const { head, holder, place, span } of cursors.filter(
-      ({ isAdmitted, span }) => isAdmitted && !this.#done.has(span),
-    ))
-      if (!fillsSpan((await this.#runsOf(holder))?.[place] ?? [], span)) this.damaged.add(reportedAs(head, holder))
+    const unfinished = cursors.filter(({ isAdmitted, span }) => isAdmitted && !this.#done.has(span))
+    for (const { head, holder, place } of unfinished)
+      if (!fillsSpan((await this.#runsOf(holder)) ?? [], holder.spans, place))
+        this.damaged.add(reportedAs(head, holder))
     return cursors.some(({ isAdmitted, parked }) => isAdmitted && parked)
   }
 

@@ -3,7 +3,7 @@ import { toCbor, tryCbor } from '../base/cbor.ts'
 import { orUndefined } from '../base/errors.ts'
 import { groupBy } from '../base/groups.ts'
 import { anyBytes } from '../base/ids.ts'
-import { packRef, parseEntry, unpackRef } from '../log/entry.ts'
+import { type Entry, packRef, parseEntry, unpackRef } from '../log/entry.ts'
 import { encodeRun, MAX_RUN_ENTRIES, parseRun, type RawEntry, sizeOfRun, splitRun } from '../log/run.ts'
 import type { Strands, Vector } from '../log/strands.ts'
 import type { Stretch } from '../room/cuts.ts'
@@ -22,15 +22,26 @@ const JOIN_ABOVE = 4
 const runsSchema = z.array(z.array(anyBytes))
 export const readRuns = (bytes: Uint8Array): Uint8Array[][] | undefined => runsSchema.safeParse(tryCbor(bytes)).data
 
-/** Whether the runs hold all that the span claims, each entry after those that precede it. No signature is checked. */
-export function fillsSpan(runs: readonly Uint8Array[], [last, from]: Span): boolean {
+const entriesIn = (runs: readonly Uint8Array[] = []): Entry[] =>
+  runs.flatMap(run => orUndefined(() => parseRun(splitRun(run)).entries) ?? [])
+
+/** Whether a segment holds all that its span at this place claims, in order. No signature is checked. */
+export function fillsSpan(runs: readonly Uint8Array[][], spans: readonly Span[], place: number): boolean {
+  const [last, from] = spans[place] as Span
   const { log, id } = unpackRef(last)
-  const seen = new Set<string>()
-  for (const entry of runs.flatMap(run => orUndefined(() => parseRun(splitRun(run)).entries) ?? [])) {
-    if (entry.log !== log || entry.prev.some(before => before.seq >= from && !seen.has(before.id))) return false
+  const [seen, lacking] = [new Set<string>(), new Set<string>()]
+  for (const entry of entriesIn(runs[place])) {
+    if (entry.log !== log) return false
+    for (const before of entry.prev) if (before.seq >= from && !seen.has(before.id)) lacking.add(before.id)
     seen.add(entry.id)
   }
-  return seen.has(id)
+  // Joined branches may build on the start of one that goes on, and so has a span of its own.
+  for (const [other, [end]] of spans.entries()) {
+    const top = unpackRef(end)
+    if (lacking.size === 0 || other === place || top.log !== log) continue
+    for (const entry of entriesIn(runs[other])) if (entry.seq <= top.seq) lacking.delete(entry.id)
+  }
+  return seen.has(id) && lacking.size === 0
 }
 
 interface OpenRun {

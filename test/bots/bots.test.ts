@@ -4,7 +4,7 @@ import { toDigits } from '../../src/authority/digits.ts'
 import { mailboxOf } from '../../src/features/mailbox/index.ts'
 import { splitRun } from '../../src/log/run.ts'
 import { joined, locateSpan } from '../../src/mailbox/coverage.ts'
-import { pack, readRuns } from '../../src/mailbox/segment.ts'
+import { fillsSpan, pack, readRuns } from '../../src/mailbox/segment.ts'
 import { asPerson, runner } from '../support/bots.ts'
 import { apart, sync } from '../support/mailbox.ts'
 import { digests, read, TOPIC, World, write } from '../support/world.ts'
@@ -100,11 +100,10 @@ test('however a branched log is split among segments, each claims just the entri
     for await (const { spans, runs } of pack(ledger, stretches)) {
       const claimed = await Promise.all(spans.map(span => locateSpan(ledger.logs, span)))
       expect(entriesOf(claimed.flat())).toEqual(entriesOf(stretches))
-      expect(
-        readRuns(runs)
-          .flat()
-          .flatMap(run => splitRun(run).entries),
-      ).toHaveLength(entriesOf(stretches).length)
+      const held = readRuns(runs)
+      expect(held.flat().flatMap(run => splitRun(run).entries)).toHaveLength(entriesOf(stretches).length)
+      // Or a reader who had to wait with a span would report it as a false claim.
+      expect([...spans.keys()].filter(place => !fillsSpan(held, spans, place))).toEqual([])
       saved += chosen.length - spans.length
     }
   }
