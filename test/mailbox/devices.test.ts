@@ -48,6 +48,15 @@ test('an owner who restores a backup from before the team joined loses no write 
   expect(cy.room(room_id).charter.name).toBe('Renamed')
 })
 
+test('a closed room whose mailbox has gone does not hold up the revoking of a device', async () => {
+  const { members, remote, manage } = await apart(['ana'])
+  const revoke = () => asPerson(members[0], 'device_revoke', { device_id: 'ab'.repeat(32), confirm: true })
+  remote.fault = () => 'unreachable'
+  await expect(revoke()).rejects.toMatchObject({ code: 'room_unreachable' })
+  await manage(members[0], 'close', { confirm: true, force: true })
+  expect(await revoke()).toMatchObject({ device_id: 'ab'.repeat(32) })
+})
+
 /** Ana's machine is lost after `since`, and she restores a backup from before it. */
 async function restored(names, since) {
   const room = await apart(names)

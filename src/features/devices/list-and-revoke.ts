@@ -79,7 +79,8 @@ export const deviceRevoke = defineLocal({
     const { host } = call
     assertByPerson(call)
     const key = personKeyOf(host)
-    await Promise.all(host.memberRooms().map(room => fetchBeforeCut(call, room, force)))
+    const open = host.memberRooms().filter(({ charter }) => !isClosed(charter))
+    await Promise.all(open.map(room => fetchBeforeCut(call, room, force)))
     const known = devicesOf(host).map(({ device_id, name }) => ({ id: device_id as DeviceId, name }))
     // A device that was granted and has not been seen yet can be revoked by its whole id.
     const unseen = /^[0-9a-f]{64}$/.test(device_id) ? [{ id: device_id as DeviceId, name: shortId(device_id) }] : []
