@@ -4,7 +4,7 @@ import { CONTROL_KINDS } from './core-kinds.ts'
 import type { AnyKind, ExtraFiler, Filer } from './kind.ts'
 
 /** Raise it whenever a filer changes what it files. Every room's tables are then rebuilt at the next start. */
-const LAYOUT = 16
+const LAYOUT = 17
 
 export interface Catalogued {
   kinds: readonly AnyKind[]
