@@ -16,7 +16,7 @@ function objectOf({ properties = {}, required = [], additionalProperties: others
     return `${comment(field.description)}${key}${required.includes(name) ? '' : '?'}: ${typeOf(field)}`
   })
   const rest = others ? [`Record<string, ${typeOf(others as JsonSchema)}>`] : []
-  return [...(members.length > 0 ? [block(members)] : []), ...rest].join(' & ') || 'Record<string, never>'
+  return [...(members.length > 0 ? [block(members)] : []), ...rest].join(' & ') || 'Record<string, unknown>'
 }
 
 function typeOf(schema: JsonSchema): string {

@@ -66,7 +66,8 @@ const refusal = await codex.call('memory_read', { entity_path: 'p' }).catch(erro
 version.length
 const { room_id } = await codex.call('room_create', { display_name: 'Checkout' })
 const { link } = await codex.call('room_manage', { action: 'create_link', room_id })
-const { status } = await codex.call('task_write', { action: 'create', room_id, title: 'Round' })
+await codex.call('task_write', { action: 'create', room_id, task_id: 'tax', title: 'Round' })
+const { status } = await codex.call('task_write', { action: 'complete', room_id, task_id: 'tax', details: { pr: 7 } })
 // @ts-expect-error
 status === 'no such status'
 console.log(version, refusal instanceof RoomdError && refusal.code, link.slice(0, 6), status)
@@ -77,7 +78,7 @@ async function expectLibrary(folder) {
   for (const name of ['use.mts', 'use.mjs']) fs.writeFileSync(path.join(folder, name), CONSUMER)
   const strict = ['--noEmit', '--strict', '--skipLibCheck', 'false', '--module', 'nodenext', '--target', 'es2022']
   await run(path.resolve('node_modules/.bin/tsc'), [...strict, 'use.mts'], folder)
-  expect(await run(process.execPath, ['use.mjs'], folder)).toBe('1 invalid_input roomd: ready\n')
+  expect(await run(process.execPath, ['use.mjs'], folder)).toBe('1 invalid_input roomd: done\n')
 }
 
 async function expectPage(http) {
