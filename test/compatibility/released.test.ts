@@ -24,8 +24,9 @@ test('every released tool, argument, result field, command, flag, setting and ex
   // A room that had to be named may now be left out.
   const withoutRoom = line =>
     line.replace(/(?<= needs .*)(,room_id|(?<= )room_id,)/, '').replace(/ needs room_id$/, ' needs nothing')
-  // The changelog has the upgrade step for this one.
-  const kept = lines('surface.txt').filter(line => !/^dashboard_dismiss (needs|takes \.)/.test(line))
+  // The changelog has the upgrade step for each of these.
+  const changed = /^dashboard_(dismiss (needs|takes \.)|activity (takes \.(after|before) |gives \.items\[\]\.excerpt ))/
+  const kept = lines('surface.txt').filter(line => !changed.test(line))
   expect(kept.filter(line => !now.has(line) && !now.has(withoutRoom(line)))).toEqual([])
 })
 
