@@ -20,9 +20,13 @@ test('FINAL: the same holds with a faulty mailbox as steward', async () => {
 })
 
 test('with a remote that skips the comparison of a swap, the schedules find two holders', async () => {
-  const all = async () => {
-    for (const seed of seedsFrom(0, 20))
-      await runSchedule(seed, { steward: 'mailbox', compares: ref => !ref.endsWith('/lock') })
-  }
-  await expect(all()).rejects.toThrow(/committed numbers missing|overlapping locks|over a lock that had not ended/)
+  const twoHolders = /committed numbers missing|overlapping locks|over a lock that had not ended/
+  // Such a remote can also break a lesser promise, which does not count here.
+  let found = ''
+  for (let seed = 0; seed < 20 && !twoHolders.test(found); seed++)
+    found = await runSchedule(seed, { steward: 'mailbox', compares: ref => !ref.endsWith('/lock') }).then(
+      () => '',
+      ({ message }) => message,
+    )
+  expect(found).toMatch(twoHolders)
 })

@@ -227,7 +227,7 @@ test('a voided purge gets its words back from the mailbox', async () => {
   await manage(bo, 'purge', { text: 'the words', confirm: true })
   await sync(bo, cy)
   expect(await valueAt(cy, 'k')).toBeUndefined()
-  await manage(ana, 'set_role', { member_id: 'person-bo', role: 'collaborator', confirm: true })
+  await manage(ana, 'set_role', { member_id: 'person-bo', role: 'collaborator', confirm: true, force: true })
   remote.fault = () => undefined
   await sync(ana, cy)
   await world.advance(2 * MINUTE)
