@@ -52,6 +52,11 @@ export class Roster {
     return this.#revoked.size > 0 && this.#revoked.has(person + device)
   }
 
+  /** The devices that the person has revoked, seated here or not. */
+  revokedBy(person: PersonId): DeviceId[] {
+    return [...this.#revoked].flatMap(both => (both.startsWith(person) ? (both.slice(person.length) as DeviceId) : []))
+  }
+
   /** Names each leave and each revocation of a device. The list only grows. */
   get withdrawals(): string[] {
     return [...this.#leaves.map(({ entry }) => entry.id), ...this.#revoked]

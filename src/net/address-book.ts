@@ -33,14 +33,15 @@ export const memberContacts = (room: Room): Contact[] =>
     .flatMap(({ devices }) => Array.from(devices.keys(), device => ({ device, addresses: addressesOf(room, device) })))
 
 /**
- * For a private room: its person's devices that only their shared rooms show. A home that was put back to before a device
+ * For a private room: its person's devices whose addresses only their shared rooms give. A home that was put back to before a device
  * was linked would otherwise never look for it.
  */
-export function unmetDevices({ authority: { charter }, roster }: Room, all: readonly Room[]): Contact[] {
+export function unmetDevices(own: Room, all: readonly Room[]): Contact[] {
+  const { charter } = own.authority
   if (!charter?.private) return []
   return all.flatMap(room =>
     [...(room.roster.members.get(charter.owner)?.devices.keys() ?? [])]
-      .filter(device => !roster.seatOf(device) && roster.inService(charter.owner, device))
+      .filter(device => addressesOf(own, device).length === 0 && own.roster.inService(charter.owner, device))
       .map(device => ({ device, addresses: addressesOf(room, device) })),
   )
 }

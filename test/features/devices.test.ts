@@ -49,6 +49,16 @@ describe('a second device', () => {
     expect((await read(restored, 'from', 'me/notes')).value).toBe('the second')
   })
 
+  test('one that is revoked before it was ever heard from is told', async () => {
+    const { world, b, laptop } = await setUp()
+    world.partition([laptop])
+    await linkTo(world, b, laptop)
+    await asPerson(b, 'device_revoke', { device_id: laptop.identity.device.id, confirm: true })
+    world.heal()
+    await world.settle()
+    expect(await inboxOf(laptop.agent(), { about: 'device_revoked' })).toHaveLength(1)
+  })
+
   test("an owner's actions say where to run them", async () => {
     const { world, room_id, owner, laptop, manage } = await setUp()
     await linkTo(world, owner, laptop)

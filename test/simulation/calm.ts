@@ -37,7 +37,7 @@ export function hasNoWayToLinked(run, device) {
   if (!second || !run.isCopied(device) || !samePerson(second)(device)) return false
   const room = run.roomOf(device)
   const isShown = room?.me.devices.has(idOf(second)) && addressesOf(room, idOf(second)).length > 0
-  return !isShown && !device.host.privateRoom.roster.seatOf(idOf(second))
+  return !isShown && addressesOf(device.host.privateRoom, idOf(second)).length === 0
 }
 
 /** A sentence for each device that has yet to catch up. */

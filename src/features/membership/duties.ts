@@ -19,11 +19,17 @@ const WAIT_FOR_SENIOR = 1.5 * SECOND
 const reaches = (room: Room, person: PersonId): boolean =>
   room.holdsOwnersKey || !administers(room.roster.members.get(person)?.role)
 
-const revokedDevices = (room: Room): Seat[] =>
-  room.roster.seats.filter(
-    ({ person, device }) =>
-      room.roster.isRevoked(person, device) && !room.authority.cutOf(person, device) && reaches(room, person),
-  )
+/**
+ * Only its cut tells a device that it is revoked, so a private room also cuts one whose seat never arrived. A shared room
+ * must not, or a member could have anyone's device cut by revoking it.
+ */
+function revokedDevices(room: Room): Pick<Seat, 'person' | 'device'>[] {
+  const { roster, authority, charter } = room
+  const revoked = charter.private
+    ? roster.revokedBy(charter.owner).map(device => ({ person: charter.owner, device }))
+    : roster.seats.filter(({ person, device }) => roster.isRevoked(person, device))
+  return revoked.filter(({ person, device }) => !authority.cutOf(person, device) && reaches(room, person))
+}
 
 /** What the daemons of the owner and the admins do without being asked. */
 export class Duties {
