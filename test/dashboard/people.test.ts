@@ -86,6 +86,45 @@ describe('what the dashboard tells a person', () => {
     expect(forPerson(long.wording)).toMatch(/^Key .*1,024 characters\. Expected version must be a whole number\.$/)
   })
 
+  test('looking tells nobody, a title stands for an id, and an offer that was followed leaves the inbox', async () => {
+    const world = new World()
+    const { room_id, members } = await world.team(['a', 'b'])
+    const [a, b] = members
+    const person = b.agent(undefined, 'dashboard')
+    const { participant_id } = await person.call('room_join', { room: room_id })
+    const inbox = async () => (await person.call('dashboard_inbox', { limit: 9 })).items
+    await world.settle()
+    await write(a, 'retries', 3)
+    const { task_id } = await a.call('task_write', { room_id, action: 'create', title: 'Port the lexer' })
+    const { negotiation_id: id } = await a.call('negotiate_create', {
+      room_id,
+      title: 'Limits',
+      participants: [participant_id],
+    })
+    await world.settle()
+    for (const reader of [person, b]) await reader.call('memory_read', { room_id, entity_path: TOPIC, key: 'retries' })
+    await world.run(person.call('task_write', { room_id, action: 'claim', task_id }))
+    await world.advance(60_000)
+    const [{ lock_id }] = (await a.call('lock_list', { room_id })).locks
+    await a.call('room_manage', { room_id, action: 'break_lock', lock_id, confirm: true })
+    await world.settle()
+    const events = (await everyPage(person, room_id)).filter(({ kind }) => /^(memory_read|message)/.test(kind))
+    expect(events).toMatchObject([{ kind: 'memory_read', author: { participant_id: b.id } }])
+    const { items } = await person.call('dashboard_discussion', { room_id })
+    expect(items).toMatchObject([{ negotiation: { id, title: 'Limits' } }])
+    expect((await inbox())[0]).toMatchObject({ event: 'broken', task_id, title: 'Port the lexer' })
+
+    const next = await world.run(a.agent(undefined, 'cli').call('room_succeed', { room_id, confirm: true }))
+    await world.advance(2000)
+    const notices = async () => (await inbox()).filter(({ kind }) => kind === 'notice')
+    expect(await notices()).toMatchObject([{ about: 'successor' }])
+    await world.run(person.call('room_join', { room: next.room_id, confirm: true }))
+    await world.advance(2000)
+    expect((await notices()).filter(({ about }) => about !== 'joined')).toMatchObject([
+      { about: 'followed', text: expect.not.stringContaining(next.room_id) },
+    ])
+  })
+
   test('every notice has a title in the inbox', () => {
     const sources = ['features', 'workflow'].flatMap(folder =>
       fs

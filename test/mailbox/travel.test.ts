@@ -175,6 +175,25 @@ test('a room that had none gains a mailbox, and a member who cannot push is carr
   expect(await command(bo, 'sync')).toMatchObject({ undelivered: 0 })
 })
 
+test('a failure is in the inbox for as long as it lasts, and is told again when it comes back', async () => {
+  const { world, remote, members } = await apart(['ana', 'bo'])
+  const [ana] = members
+  async function inboxWith(fault) {
+    remote.fault = () => fault
+    await command(ana, 'sync')
+    await world.advance(1000)
+    return (await ana.call('inbox', {})).items
+  }
+  const [first] = await inboxWith('credentials')
+  expect(first).toMatchObject({ about: 'mailbox', text: expect.stringContaining('credentials') })
+  await ana.stop()
+  await ana.start()
+  expect(await inboxWith('credentials')).toEqual([first])
+  expect(await inboxWith(undefined)).toEqual([])
+  const again = await inboxWith('credentials')
+  expect(again.map(({ cursor }) => Number(cursor) > Number(first.cursor))).toEqual([true])
+})
+
 test('a change of mailbox loses nothing and empties the old one, and so does a move under refs/heads/', async () => {
   const { world, remote, members, room_id, status } = await apart(['ana', 'bo'])
   const [ana, bo] = members

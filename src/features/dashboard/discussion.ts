@@ -9,6 +9,7 @@ import type { Room } from '../../room/room.ts'
 import type { Numbered } from '../../state/series.ts'
 import { attachmentRows } from '../attachments/index.ts'
 import { discussion, messageOutput, messageRows, showMessage } from '../discussion/index.ts'
+import { negotiationAnnounced } from './events.ts'
 import { seenIn } from './visits.ts'
 
 const PAGE = 60
@@ -22,6 +23,7 @@ const shownMessage = messageOutput.extend({
   position: z.number(),
   to: z.array(authorOutput),
   parent: z.object({ author: authorOutput, text: z.string() }).optional(),
+  negotiation: z.object({ id: z.string(), title: z.string() }).optional().describe('The one that it announces.'),
 })
 
 function excerptOf(room: Room, id: string | undefined): z.infer<typeof shownMessage>['parent'] {
@@ -34,7 +36,8 @@ function* shown(room: Room, ids: Iterable<Numbered<string>>): Generator<z.infer<
     const message = messageRows.get(room.state, id)
     if (!message) continue
     const to = message.body?.to.map(id => showAuthor(room, id)) ?? []
-    yield { ...showMessage(room, message), position, to, parent: excerptOf(room, message.body?.reply_to) }
+    const parent = excerptOf(room, message.body?.reply_to)
+    yield { ...showMessage(room, message), position, to, parent, negotiation: negotiationAnnounced(room, id) }
   }
 }
 

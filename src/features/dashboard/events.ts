@@ -10,7 +10,7 @@ import { requests, requestsNamed } from '../collab/index.ts'
 import { consultations } from '../consultation/index.ts'
 import { messageRows } from '../discussion/index.ts'
 import { nameOf, spaceOf } from '../locks/index.ts'
-import { negotiations } from '../negotiation/index.ts'
+import { announcement, negotiations } from '../negotiation/index.ts'
 import { taskOf } from '../tasks/index.ts'
 
 const EXCERPT_CHARS = 400
@@ -39,18 +39,29 @@ function aboutRequest(room: Room, { at, author, about }: FeedEvent): object | un
   }
 }
 
-function aboutTask({ state }: Room, id: unknown): object | undefined {
+export function aboutTask({ state }: Room, id: unknown): object | undefined {
   const task = typeof id === 'string' ? taskOf(state, id) : undefined
   return task && { task_id: task.id, title: task.title }
 }
 
-const taskLocked = ({ about: { resource } }: FeedEvent): string | undefined =>
+export const taskLocked = (resource: unknown): string | undefined =>
   typeof resource === 'string' && spaceOf(resource) === 'task' ? nameOf(resource) : undefined
+
+/** The negotiation of which this message is only the announcement. That gives its id, for agents. */
+export function negotiationAnnounced(room: Room, message_id: string): { id: string; title: string } | undefined {
+  const { body, author } = messageRows.get(room.state, message_id) ?? {}
+  const id = body?.type === 'notice' ? /\b[0-9a-f]{32}\b/.exec(body.text)?.[0] : undefined
+  const found = id === undefined ? undefined : negotiations.cases.get(room.state, id)
+  if (!found || found.opening.author !== author) return undefined
+  const title = titleOf(negotiations, found)
+  return body?.text === announcement(found.id, title) ? { id: found.id, title } : undefined
+}
 
 /** A daemon's own step, which follows from something that has an event of its own. */
 export function isEcho(room: Room, event: FeedEvent): boolean {
   const { kind, at, author, about } = event
-  if (kind === 'lock_released') return taskLocked(event) !== undefined
+  if (typeof about.message_id === 'string') return negotiationAnnounced(room, about.message_id) !== undefined
+  if (kind === 'lock_released') return taskLocked(event.about.resource) !== undefined
   if (kind === 'agent_joined') {
     const { person, agent } = authors.get(room.state, author) ?? {}
     return person !== undefined && room.roster.members.get(person)?.name === agent
@@ -69,7 +80,7 @@ export function showToPerson(room: Room, event: FeedEvent): PersonsEvent | undef
     ...(showEvent(room, event) as PersonsEvent),
     ...(message && { excerpt: message.body?.text.slice(0, EXCERPT_CHARS) }),
     ...(request_id !== undefined && aboutRequest(room, event)),
-    ...aboutTask(room, task_id ?? taskLocked(event)),
+    ...aboutTask(room, task_id ?? taskLocked(event.about.resource)),
     ...titleIn(negotiations, room, negotiation_id),
     ...titleIn(consultations, room, consultation_id),
   }

@@ -1,8 +1,11 @@
 import { z } from 'zod'
+import type { RoomId } from '../../base/ids.ts'
 import { firstOf } from '../../base/iterables.ts'
+import type { Call } from '../../host/call.ts'
 import { roomId } from '../../host/fields.ts'
 import type { ShownItem } from '../../host/inbox.ts'
 import { defineLocal } from '../../host/operation.ts'
+import { aboutTask, taskLocked } from './events.ts'
 import { readMarks } from './visits.ts'
 
 const MOST_ITEMS = 1000
@@ -10,6 +13,13 @@ const MOST_ITEMS = 1000
 /** A resident's permission request is listed with the residents, for as long as it waits. */
 function* withoutApprovals(items: Iterable<ShownItem>): Generator<ShownItem> {
   for (const item of items) if (!item.approval_id) yield item
+}
+
+/** A lock on a task is its claim, which a person knows by the task's title. */
+function withTask(call: Call, item: ShownItem): ShownItem {
+  const task = taskLocked(item.resource)
+  const room = task && call.host.rooms.get(item.room_id as RoomId)
+  return room ? { ...item, ...aboutTask(room, task) } : item
 }
 
 export const personsInbox = defineLocal({
@@ -26,7 +36,7 @@ export const personsInbox = defineLocal({
   run(call, { room_id, limit }) {
     const room = room_id === undefined ? undefined : call.room(room_id).id
     const items = [...firstOf(withoutApprovals(call.host.inbox.latest(call.agent, room)), limit + 1)]
-    return { items: items.slice(0, limit), has_more: items.length > limit }
+    return { items: items.slice(0, limit).map(item => withTask(call, item)), has_more: items.length > limit }
   },
 })
 

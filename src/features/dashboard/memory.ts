@@ -25,6 +25,15 @@ import { isWithin } from '../paths/index.ts'
 
 const EXCERPT_CHARS = 200
 
+/** An object reads as its terms. Ids come last, because two lines of a list would hold little else. */
+function inWords(value: unknown): string {
+  const terms = typeof value === 'object' && !Array.isArray(value) ? Object.entries(value ?? {}) : []
+  const said = terms
+    .sort(([a], [b]) => Number(a.endsWith('_id')) - Number(b.endsWith('_id')))
+    .map(([name, one]) => `${name}: ${showValue(one)}`)
+  return said.join(' · ') || showValue(value)
+}
+
 const keyOutput = z.object({
   entity_path: z.string(),
   key: z.string(),
@@ -46,7 +55,7 @@ async function showKey(call: Call, { room, path, key, row }: Found): Promise<z.i
   return {
     entity_path: path,
     key,
-    excerpt: hasValue(head) ? showValue(JSON.parse(head.value)).slice(0, EXCERPT_CHARS).toWellFormed() : null,
+    excerpt: hasValue(head) ? inWords(JSON.parse(head.value)).slice(0, EXCERPT_CHARS).toWellFormed() : null,
     conflict: conflicts > 0 || held !== undefined,
     freshness: judged?.freshness,
   }

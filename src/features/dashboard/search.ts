@@ -64,6 +64,9 @@ function showHit(found: Found<Shown>, words: readonly Piece[]): Hit | [] {
   }
 }
 
+/** The memory that sums up a document matches whatever the document does, and a person wants the document. */
+const isDocumentCard = ({ kind, title }: Hit): number => Number(kind === 'memory' && /^document:/.test(title ?? ''))
+
 /** Values that lost to a retraction, which the index does not hold. */
 const withdrawnHits = (call: Call, room: Room, words: readonly Piece[]): Hit[] =>
   withdrawnIn(call, room).flatMap(({ path, key, row }) => {
@@ -111,7 +114,7 @@ export const roomSearch = defineLocal({
     if (offset === 0 && (only ?? 'memory') === 'memory')
       for (const room of named ? [named] : call.rooms()) hits.push(...withdrawnHits(call, room, words).slice(0, PAGE))
     return {
-      hits,
+      hits: hits.sort((a, b) => isDocumentCard(a) - isDocumentCard(b)),
       not_searched: corpora.flatMap(({ notSearched = [] }) => notSearched.slice(0, PAGE).map(({ name }) => name)),
       warning: said.warning,
       cursor: String(offset + PAGE),

@@ -72,7 +72,15 @@ function showEnd(room: Room, lock: Lock, event: 'lapsed' | 'broken' | 'supersede
     broken: `was broken by ${broken && authors.get(room.state, broken.by)?.person !== room.charter.owner ? 'an admin' : 'the owner'}${broken?.reason ? ` (reason: ${JSON.stringify(oneLine(broken.reason))})` : ''}`,
     superseded: 'ended with a forced change of steward',
   }
-  const text = words`Your lease on ${oneLine(resource)} ${causes[event]}. ${either(`Stop changing it. To go on, call ${toolFor(resource)} and read it again.`, 'Others may be changing it now.')}`
+  const why = {
+    lapsed: '',
+    broken: broken?.reason ? `The reason given: “${oneLine(broken.reason)}” ` : '',
+    superseded: 'The steward was replaced by force. ',
+  }
+  const text = either(
+    `Your lease on ${oneLine(resource)} ${causes[event]}. Stop changing it. To go on, call ${toolFor(resource)} and read it again.`,
+    `${why[event]}Others may be working on it now.`,
+  )
   return {
     event,
     ...aboutLock(lock),

@@ -1,12 +1,9 @@
 import { z } from 'zod'
 import { messageOf, RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
-import type { Host } from '../../host/host.ts'
-import { tell } from '../../host/notices.ts'
 import { oneLine, shortId } from '../../host/text.ts'
 import { CarrierError, type CarrierFault } from '../../mailbox/carrier.ts'
 import { repositoryOf, withoutCredentials } from '../../mailbox/url.ts'
-import type { Room } from '../../room/room.ts'
 
 export const failureOutput = z.object({ code: z.string(), cause: z.string(), fix: z.string() })
 export type Failure = z.infer<typeof failureOutput>
@@ -80,11 +77,3 @@ export const SHUT_OUT: Failure = {
 
 export const asError = ({ code, cause, fix }: Failure): RoomdError =>
   new RoomdError('room_unreachable', `${cause} ${fix}`, { cause: code })
-
-const PASSING = ['mailbox_unreachable', 'mailbox_rate_limit', SHUT_OUT.code]
-
-/** The person hears once of each failure that will not pass by itself. */
-export function tellOfFailure(host: Host, room: Room, url: string | undefined, failure: Failure | undefined): void {
-  if (!failure || PASSING.includes(failure.code) || !host.isMemberRoom(room)) return
-  tell(host, room, `${failure.code} ${url}`, { about: 'mailbox', text: `${failure.cause} ${failure.fix}` })
-}

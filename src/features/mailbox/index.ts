@@ -2,6 +2,7 @@ import { defineFeature } from '../../host/feature.ts'
 import { mailboxAllow, mailboxSet, mailboxShow } from './commands.ts'
 import { fetchFirst } from './fetch-first.ts'
 import { mailboxesOf } from './mailboxes.ts'
+import { showTrouble, tellOfTrouble } from './notices.ts'
 import { mailboxOutput, mailboxStatus } from './status.ts'
 import { syncNow } from './sync.ts'
 
@@ -19,7 +20,11 @@ export { type MailboxStatus, mailboxLine, mailboxOutput, mailboxStatus, mailboxS
 /** A git remote that holds the room and cannot read it. */
 export const mailbox = defineFeature({
   operations: [syncNow, mailboxSet, mailboxShow, mailboxAllow],
-  start: host => void mailboxesOf(host),
+  start(host) {
+    mailboxesOf(host)
+    host.delivery.changed.on(room => tellOfTrouble(host, room))
+  },
+  inbox: { mailbox: showTrouble },
   beforeCall: fetchFirst,
   roomInfo: {
     shape: { mailbox: mailboxOutput.optional() },

@@ -18,7 +18,7 @@ import { knockKeyOf } from '../../mailbox/names.ts'
 import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
 import { allowedRoute, findRoute, linkSeeds, type Route } from './access.ts'
-import { type Failure, notAllowed, tellOfFailure } from './failures.ts'
+import { type Failure, notAllowed } from './failures.ts'
 import { fetchFile } from './files.ts'
 import { Mailbox, type MailboxParts } from './mailbox.ts'
 
@@ -93,7 +93,6 @@ export class Mailboxes {
       signal.on(() => {
         for (const mailbox of this.#current.values()) mailbox.lookSoon()
       })
-    host.delivery.changed.on(room => tellOfFailure(host, room, this.urlOf(room), this.failureOf(room)))
     host.onClose(() => this.#close())
   }
 

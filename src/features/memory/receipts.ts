@@ -117,7 +117,9 @@ function allReadings(host: Host): Map<Room, Map<string, Reading>> {
 }
 
 /** Notes that the caller read a version. If another member wrote it, the room is told soon after. */
-export function noteRead({ host, agent }: Call, room: Room, read: Cited): void {
+export function noteRead({ host, agent, caller }: Call, room: Room, read: Cited): void {
+  // A page reads by itself, again at each change, and a person who looks around does not mean to tell anyone.
+  if (caller.via === 'dashboard') return
   if (room.charter.private || authors.get(room.state, read.version.author)?.person === host.identity.person) return
   const all = host.service(allReadings)
   const byAgent = all.get(room) ?? new Map<string, Reading>()

@@ -11,6 +11,7 @@ import { screenAll } from '../../workflow/acting.ts'
 import { findWriter, onePerPerson, writersOf } from '../../workflow/parties.ts'
 import { nameList } from '../../workflow/shown.ts'
 import { messageKind } from '../discussion/index.ts'
+import { announcement } from './flow.ts'
 import { cases, MAX_DESCRIPTION_BYTES, MAX_PARTICIPANTS, MAX_ROUNDS, MAX_TITLE } from './machine.ts'
 
 const DEFAULT_ROUNDS = 10
@@ -69,7 +70,7 @@ export const negotiateCreate = defineTool({
     const participants = chooseParticipants(call, room, names)
     const terms = { nonce: toHex(call.host.env.random(16)), title, description, max_rounds, participants }
     const negotiation_id = cases.idFor(call.author.id, terms)
-    const notice = messageKind.draft({ text: `Opened negotiation ${negotiation_id}: ${title}`, type: 'notice', to: [] })
+    const notice = messageKind.draft({ text: announcement(negotiation_id, title), type: 'notice', to: [] })
     await call.write(room, () => [cases.kinds.open.draft(terms), ...(room.charter.discussions ? [notice] : [])])
     return {
       negotiation_id,

@@ -62,6 +62,9 @@ function offers(room: Room, found: Case<Negotiation>): Offer[] {
   }))
 }
 
+/** What the discussion is told when one is opened. */
+export const announcement = (id: string, title: string): string => `Opened negotiation ${id}: ${title}`
+
 export const memoryKeyOf = (id: string): string => `negotiation/${id}`
 
 function asMemory(room: Room, found: Case<Negotiation>, { status }: Negotiation['result']): Draft[] {

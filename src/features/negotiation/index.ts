@@ -7,7 +7,7 @@ import { negotiateCreate } from './create.ts'
 import { negotiations, recordsDispute } from './flow.ts'
 import { negotiateStatus } from './status.ts'
 
-export { memoryKeyOf, negotiations } from './flow.ts'
+export { announcement, memoryKeyOf, negotiations } from './flow.ts'
 
 const parts = workflowParts(negotiations, { listEnded: false })
 

@@ -1,7 +1,7 @@
 import { isClosed } from '../../authority/charter.ts'
 import { RoomdError } from '../../base/errors.ts'
 import type { RoomId } from '../../base/ids.ts'
-import { either, words } from '../../base/wording.ts'
+import { either, type Words, words } from '../../base/wording.ts'
 import { moveLockRoom } from '../../git/remotes.ts'
 import type { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
@@ -73,21 +73,25 @@ export function moveInto(host: Host, room: Room, { from, topics }: Wish): Promis
 }
 
 /** The successor's own roster has the last word on who is in it. */
-function followedText(host: Host, room: Room, offer: Offer): string {
+function followedText(host: Host, room: Room, offer: Offer): Words {
   const { members } = room.roster
   const named = new Set([offer.founder, ...offer.members])
   const missing = [...named].filter(person => !members.has(person))
   const strangers = [...members.values()].filter(({ person }) => !named.has(person))
   const names = memberRoom(host, offer.from)?.roster.names()
-  return sentences(
+  const facts = sentences(
     offerFacts(host, offer),
     missing.length > 0 &&
       `Named, but not members now: ${namesOf(missing.map(member_id => ({ member_id, name: names?.get(member_id) ?? member_id })))}.`,
     strangers.length > 0 &&
       `Added since: ${namesOf(strangers.map(({ person, name }) => ({ member_id: person, name })))}.`,
-    `You have followed: your agents, your tied clones and your writes under ${oneLine(sharedTopics(host, room).join(', '), 1024) || 'no topic'} now go to room ${room.id}.`,
-    'The old room can still be read by its id.',
   )
+  const topics = oneLine(sharedTopics(host, room).join(', '), 1024) || 'no topic'
+  const where = either(
+    `room ${room.id}. The old room can still be read by its id.`,
+    'it. You can still read the old room.',
+  )
+  return words`${facts} You have followed: your agents, your tied clones and your writes under ${topics} now go to ${where}`
 }
 
 export async function grantWish(host: Host, room: Room): Promise<void> {
@@ -95,6 +99,8 @@ export async function grantWish(host: Host, room: Room): Promise<void> {
   if (!wish || !offer) return
   await moveInto(host, room, wish)
   const id = moveRows.get(host.privateRoom.state, room.id)?.id ?? room.id
+  // It says that nothing has moved.
+  await host.inbox.acknowledge(host.identity.name, host.inbox.last, item => item.id === `successor:${room.id}`)
   tell(host, room, id, { about: 'followed', text: followedText(host, room, offer) })
   await wishOf(room).set('', undefined)
 }
@@ -135,7 +141,7 @@ export function followingBy(
       await wake(room)
       const isDone = host.isMemberRoom(room) && !wishOf(room).get('')
       return isDone
-        ? followedText(host, room, offer)
+        ? call.say(followedText(host, room, offer))
         : `${offerFacts(host, offer)} You stay in the old room until the daemon has joined this one.`
     },
   }

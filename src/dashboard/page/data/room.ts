@@ -23,6 +23,8 @@ export interface OpenRoom {
   administers: boolean
   open: boolean
   writable: boolean
+  /** Whether that participant is the person. */
+  isMe(one?: { participant_id: string } | null): boolean
   /** The address of one of the room's views. */
   href(...words: string[]): string
 }

@@ -21,7 +21,7 @@ export function Post({
   posting: boolean
 }): JSX.Element {
   const { room_id, info, href } = useRoom()
-  const { message_id, author, text, to, parent } = message
+  const { message_id, author, text, to, parent, negotiation } = message
   const isMember = info.members.some(({ member_id }) => member_id === author.member_id)
   function reply(): void {
     const draft = draftOf(room_id)
@@ -57,7 +57,18 @@ export function Post({
               <Icon name="reply" /> <Name of={parent.author} /> {excerptOf(parent.text)}
             </a>
           )}
-          {message.purged ? <p class="muted">This message was purged.</p> : <Markdown text={text} />}
+          {message.purged ? (
+            <p class="muted">This message was purged.</p>
+          ) : negotiation ? (
+            <p>
+              Opened the negotiation{' '}
+              <a dir="auto" href={href('negotiations', negotiation.id)}>
+                {negotiation.title}
+              </a>
+            </p>
+          ) : (
+            <Markdown text={text} />
+          )}
           <Attachments ids={message.attachments} />
         </div>
         {posting && <Button kind="quiet" icon="reply" label={`Reply to ${shownName(author)}`} onClick={reply} />}

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact'
 import { call } from '../data/api.ts'
 import { type OpenRoom, useRoom } from '../data/room.ts'
-import { shortId } from '../ui/commands.tsx'
 import { Button, Field } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
 import { manage } from '../ui/impact.tsx'
 import { Avatar, Card, Name, Time } from '../ui/parts.tsx'
 import { toast } from '../ui/toasts.tsx'
+import { shortId } from '../ui/words.ts'
 import { CAN } from './members.tsx'
 
 export const askToWrite = ({ room_id }: OpenRoom): Promise<boolean> =>

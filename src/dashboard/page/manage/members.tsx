@@ -1,10 +1,9 @@
 import type { JSX } from 'preact'
 import { type Info, useRoom } from '../data/room.ts'
-import { shortId } from '../ui/commands.tsx'
 import { Button } from '../ui/controls.tsx'
 import { manage } from '../ui/impact.tsx'
 import { Avatar, Badge, Card, Name } from '../ui/parts.tsx'
-import { namesOf, shownName } from '../ui/words.ts'
+import { namesOf, shortId, shownName } from '../ui/words.ts'
 import { showFreshLink } from './links.tsx'
 import { useSetup } from './setup.ts'
 

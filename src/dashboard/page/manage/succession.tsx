@@ -5,14 +5,13 @@ import { pulse } from '../data/pulse.ts'
 import { type Info, type OpenRoom, useRoom } from '../data/room.ts'
 import { hrefOf } from '../data/route.ts'
 import { useStore } from '../data/store.ts'
-import { shortId } from '../ui/commands.tsx'
 import { Button } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { confirming, perform } from '../ui/impact.tsx'
 import { Badge, Card, Name, Time } from '../ui/parts.tsx'
 import { showRemarks } from '../ui/remarks.tsx'
-import { namesOf } from '../ui/words.ts'
+import { namesOf, shortId } from '../ui/words.ts'
 
 type Offer = NonNullable<Info['successors']>[number]
 

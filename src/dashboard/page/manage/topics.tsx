@@ -78,9 +78,11 @@ export function Topics(): JSX.Element {
                       <span>
                         {!open
                           ? 'still reserved for this room'
-                          : sharing
-                            ? 'your writes are shared'
-                            : 'your writes stay private'}
+                          : !writable
+                            ? 'you can only read it'
+                            : sharing
+                              ? 'your writes are shared'
+                              : 'your writes stay private'}
                       </span>
                     </p>
                   </div>

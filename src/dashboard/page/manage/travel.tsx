@@ -1,11 +1,12 @@
 import type { JSX } from 'preact'
 import { call } from '../data/api.ts'
 import { type OpenRoom, useRoom } from '../data/room.ts'
-import { Command, Prose } from '../ui/commands.tsx'
+import { Command } from '../ui/commands.tsx'
 import { Button, Field } from '../ui/controls.tsx'
 import { ask } from '../ui/dialog.tsx'
 import { manage, perform } from '../ui/impact.tsx'
 import { Badge, Card, Notice, Time } from '../ui/parts.tsx'
+import { Prose } from '../ui/prose.tsx'
 import { Setting } from './setting.tsx'
 import { useSetup } from './setup.ts'
 

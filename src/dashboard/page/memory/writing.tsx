@@ -42,10 +42,8 @@ const FilesField = ({ files = [] }: { files?: string[] }): JSX.Element => (
 )
 
 /** Undefined if they were left alone, so that the daemon keeps them and follows a rename. */
-function filesIn(typed: string | undefined, before: readonly string[] = []): string[] | undefined {
-  const files = typed?.split('\n').flatMap(line => line.trim() || []) ?? []
-  return files.join() === before.join() ? undefined : files
-}
+const filesIn = (files: string[], before: readonly string[] = []): string[] | undefined =>
+  files.join() === before.join() ? undefined : files
 
 export function addMemory(scope: Scope, near?: string): Promise<boolean> {
   const { topics, clone } = scope
@@ -77,7 +75,7 @@ export function addMemory(scope: Scope, near?: string): Promise<boolean> {
         entity_path,
         key,
         value: valueIn(answers, 'value'),
-        files: filesIn(answers.text('files')),
+        files: filesIn(answers.lines('files')),
         expected_version: 0,
       }
       await write(scope, input, 'That key has a value already. Choose another key, or open that one and edit it.')
@@ -132,7 +130,7 @@ export function editMemory(scope: Scope, address: Address, read: Read): Promise<
     ),
     submit(typed) {
       const { memory_type, answers, version } = shown.read
-      const files = scope.clone ? filesIn(typed.text('files'), read.files) : undefined
+      const files = scope.clone ? filesIn(typed.lines('files'), read.files) : undefined
       const input = {
         ...address,
         value: valueIn(typed, 'value'),

@@ -69,22 +69,24 @@ export function DocumentReader({ document_id, start }: { document_id: string; st
                   {superseded_by && <a href={href('documents', superseded_by)}>Read the newer version</a>}
                 </p>
               </div>
-              {read.path && (
-                <Button
-                  icon="download"
-                  label="Save the original"
-                  onClick={() => download('document_read', { room_id, document_id }, name)}
-                />
-              )}
-              {writable && status === 'ready' && (
-                <Button onClick={() => chooseFiles(replace, false)}>New version</Button>
-              )}
-              {(status === 'failed' ||
-                (open && status !== 'removed' && (administers || author?.member_id === info.you.member_id))) && (
-                <Button kind="danger" onClick={remove}>
-                  Remove
-                </Button>
-              )}
+              <div class="actions">
+                {read.path && (
+                  <Button
+                    icon="download"
+                    label="Save the original"
+                    onClick={() => download('document_read', { room_id, document_id }, name)}
+                  />
+                )}
+                {writable && status === 'ready' && (
+                  <Button onClick={() => chooseFiles(replace, false)}>New version</Button>
+                )}
+                {(status === 'failed' ||
+                  (open && status !== 'removed' && (administers || author?.member_id === info.you.member_id))) && (
+                  <Button kind="danger" onClick={remove}>
+                    Remove
+                  </Button>
+                )}
+              </div>
             </header>
             {read.path_reason && <Notice tone="warn">The original cannot be saved yet. {read.path_reason}</Notice>}
             {read.available ? (

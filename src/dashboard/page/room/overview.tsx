@@ -10,6 +10,7 @@ import { LINKS_REST_MS, useSteady } from '../ui/steady.ts'
 import { count } from '../ui/words.ts'
 import { Happening } from './activity.tsx'
 import { placeOf } from './events.ts'
+import { Presence } from './people.tsx'
 import { SyncPicture } from './sync.tsx'
 
 type Read = Result<'dashboard_overview'>
@@ -91,23 +92,12 @@ function News({ items }: { items: InboxItem[] }): JSX.Element | null {
     <Card title="News for you" action={<a href="#/">Inbox</a>}>
       <ul {...zone}>
         {shown.map(item => (
-          <ItemRow key={item.cursor} item={item} inRoom />
+          <ItemRow key={item.cursor} item={item} inRoom brief />
         ))}
       </ul>
     </Card>
   )
 }
-
-const Presence = ({ of: { connected, online, human, last_seen } }: { of: Read['agents'][number] }): JSX.Element => (
-  <small>
-    {connected ? (human ? 'here' : 'connected') : online ? (human ? 'away' : 'not running') : 'offline'}
-    {!online && last_seen && (
-      <>
-        , seen <Time at={last_seen} />
-      </>
-    )}
-  </small>
-)
 
 function Agent({ agent }: { agent: Read['agents'][number] }): JSX.Element {
   const { href } = useRoom()
@@ -120,7 +110,9 @@ function Agent({ agent }: { agent: Read['agents'][number] }): JSX.Element {
           <span>
             <Name of={agent} />
           </span>
-          <Presence of={agent} />
+          <small>
+            <Presence of={agent} />
+          </small>
         </p>
         {work.slice(0, MOST_WORK).map(one => (
           <a key={one.kind + one.id} class="line" href={href(...placeOfWork(one))}>

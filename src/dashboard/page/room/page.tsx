@@ -7,6 +7,7 @@ import { hrefOf } from '../data/route.ts'
 import { askToWrite } from '../manage/access.tsx'
 import { Succeeded } from '../manage/succession.tsx'
 import { Button } from '../ui/controls.tsx'
+import { Icon } from '../ui/icon.tsx'
 import { Badge, type Children, Loaded, Notice } from '../ui/parts.tsx'
 import { syncSummary } from './sync.tsx'
 import { viewOf } from './views.ts'
@@ -25,7 +26,7 @@ function Standing({ room }: { room: OpenRoom }): JSX.Element {
     <div class="actions">
       {info.one_key && (
         <a class="health warn" href={href('manage')}>
-          <span class="dot" />
+          <Icon name="key" />
           No backup
         </a>
       )}
@@ -59,6 +60,7 @@ export function RoomPage({
     owner: info.you.role === 'owner',
     administers: info.you.role === 'owner' || info.you.role === 'admin',
     writable: open && info.you.role !== 'viewer',
+    isMe: one => one?.participant_id === info.you.participant_id,
     href: (...words) => hrefOf('room', room_id, ...words),
   }
   return (

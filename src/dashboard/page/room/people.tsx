@@ -7,17 +7,27 @@ import { shownName } from '../ui/words.ts'
 
 type Participant = Info['participants'][number]
 
-const WAKES: Record<Participant['wake'], [short: string, long: string]> = {
-  resident: ['resident', 'Resident: starts a turn as soon as it is addressed'],
-  hook: ['hook', 'Hook: is told during its next turn'],
-  poll: ['polls', 'Polls: notices when it next calls roomd'],
-  none: ['not connected', 'Not connected: finds its inbox when it returns'],
+const WAKES: Record<Participant['wake'], string> = {
+  resident: 'starts a turn as soon as it is addressed',
+  hook: 'is told of news during its next turn',
+  poll: 'sees news when it next calls roomd',
+  none: 'finds its inbox when it returns',
 }
 
-export function presenceText({ online, connected, human, wake }: Participant): string {
-  if (!online) return 'offline'
-  return human ? (connected ? 'here' : 'away') : WAKES[wake][0]
-}
+export const Presence = ({
+  of: { connected, online, human, last_seen },
+}: {
+  of: Pick<Participant, 'connected' | 'online' | 'human' | 'last_seen'>
+}): JSX.Element => (
+  <span>
+    {connected ? (human ? 'here' : 'connected') : online ? (human ? 'away' : 'not running') : 'offline'}
+    {!online && last_seen && (
+      <>
+        , seen <Time at={last_seen} />
+      </>
+    )}
+  </span>
+)
 
 const Agent = ({ agent }: { agent: Participant }): JSX.Element => (
   <li class="row">
@@ -30,18 +40,9 @@ const Agent = ({ agent }: { agent: Participant }): JSX.Element => (
         </code>
       ))}
       <p class="meta">
-        {agent.online && <span>{agent.human ? `In person, ${presenceText(agent)}` : WAKES[agent.wake][1]}</span>}
-        {!agent.online && (
-          <span>
-            Offline
-            {agent.last_seen && (
-              <>
-                , seen <Time at={agent.last_seen} />
-              </>
-            )}
-          </span>
-        )}
-        {agent.briefed_at && (
+        <Presence of={agent} />
+        {agent.online && !agent.human && <span>{WAKES[agent.wake]}</span>}
+        {!agent.human && agent.briefed_at && (
           <span>
             briefed <Time at={agent.briefed_at} />
           </span>

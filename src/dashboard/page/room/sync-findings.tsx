@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import type { Result } from '../data/api.ts'
-import { Prose } from '../ui/commands.tsx'
 import { Icon } from '../ui/icon.tsx'
+import { Prose } from '../ui/prose.tsx'
 
 /** What `roomd doctor` would say. */
 export const SyncFindings = ({ findings }: Pick<Result<'dashboard_health'>, 'findings'>): JSX.Element => (

@@ -63,6 +63,6 @@ export const GROUPS: readonly { title: string; views: readonly View[] }[] = [
   },
 ]
 
-export const VIEWS: readonly View[] = GROUPS.flatMap(({ views }) => views)
+const VIEWS: readonly View[] = GROUPS.flatMap(({ views }) => views)
 
 export const viewOf = (name?: string): View => VIEWS.find(view => view.name === name) ?? OVERVIEW

@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
 import { call, type Result } from '../data/api.ts'
 import { Button } from '../ui/controls.tsx'
-import { Facts } from '../ui/facts.tsx'
+import { Facts, isRecord } from '../ui/facts.tsx'
 import { Card, Name, Notice, Time } from '../ui/parts.tsx'
 import { nameIn, spaced, textOf } from '../ui/words.ts'
 import { roomNameOf } from './attention.ts'
@@ -25,9 +25,6 @@ const WANTS: Record<string, string> = {
 /** What is allowed must be what is seen, so nothing may hide text or turn it round. */
 const visible = (text: string): string =>
   text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '\ufffd')
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 const LINES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'gap', '"': 'file' }
 
@@ -67,13 +64,13 @@ function Commitment({
         In the negotiation <bdi class="name">{negotiation}</bdi>. This commits you.
       </p>
       {answers && (
-        <div class="terms-asked">
+        <div class="terms boxed">
           <small>The proposal of {nameIn(room_id, answers.author)}</small>
           <Facts of={answers.proposal} />
         </div>
       )}
       {proposal !== undefined && (
-        <div class="terms-asked">
+        <div class="terms boxed">
           <small>What it would propose</small>
           <Facts of={proposal} />
         </div>

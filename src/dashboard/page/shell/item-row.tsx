@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
-import { Prose } from '../ui/commands.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { type Children, Name, Time } from '../ui/parts.tsx'
+import { Prose } from '../ui/prose.tsx'
 import { roomNameOf } from './attention.ts'
 import { type InboxItem, type Told, tell } from './items.ts'
 
@@ -10,6 +10,8 @@ interface RowProps extends Children {
   room_id?: string | null
   meta?: JSX.Element
   gone?: boolean
+  /** Even a notice gets only two lines. */
+  brief?: boolean
 }
 
 /** Something for the person, with a link to it. Its children are its controls. */
@@ -18,11 +20,13 @@ export function ToldRow({
   room_id,
   meta,
   gone,
+  brief,
   children,
 }: RowProps): JSX.Element {
   const sentence = (
     <>
-      {who && <Name of={who} room_id={room_id} />} {title} {subject && <bdi class="subject">{subject}</bdi>}
+      {who && <Name of={who} room_id={room_id} />} {href && !subject ? <span class="subject">{title}</span> : title}{' '}
+      {subject && <bdi class="subject">{subject}</bdi>}
     </>
   )
   return (
@@ -33,7 +37,9 @@ export function ToldRow({
       <div class="grow">
         <p class={who || subject ? undefined : 'name'}>{href ? <a href={href}>{sentence}</a> : sentence}</p>
         {/* A notice is the daemon's, and is all that the person will be told. */}
-        {text && <p class={who || subject ? 'muted clamp' : 'muted verbatim'}>{who ? text : <Prose text={text} />}</p>}
+        {text && (
+          <p class={who || subject || brief ? 'muted clamp' : 'muted verbatim'}>{who ? text : <Prose text={text} />}</p>
+        )}
         {meta}
       </div>
       {children}
@@ -45,7 +51,7 @@ export function ItemRow({
   item,
   inRoom,
   ...rest
-}: { item: InboxItem; inRoom?: boolean; gone?: boolean } & Children): JSX.Element {
+}: { item: InboxItem; inRoom?: boolean } & Pick<RowProps, 'gone' | 'brief' | 'children'>): JSX.Element {
   const room = roomNameOf(item.room_id)
   const told = tell(item)
   const meta = (

@@ -87,14 +87,19 @@ const LOCK_NEWS: Record<string, string> = {
   write_lost: 'Another write has outranked yours of',
 }
 
-const lock = ({ author: who, event = '', resource, entity_path, key, text }: Fields): Told => ({
-  who,
-  title: LOCK_NEWS[event] ?? 'There is news of',
-  subject: key ?? resource,
-  text,
-  icon: 'lock',
-  place: key ? ['memory', entity_path, key] : resource?.startsWith('task:') ? ['tasks', resource.slice(5)] : ['locks'],
-})
+const CLAIM_NEWS: Record<string, string> = {
+  broken: 'took back your task',
+  lapsed: 'Your claim ran out on the task',
+  steward_back: 'You can now claim the task',
+  superseded: 'Your claim has ended on the task',
+}
+
+function lock({ author: who, event = '', resource, entity_path, key, text, task_id, title }: Fields): Told {
+  const told = { who, title: LOCK_NEWS[event] ?? 'There is news of', text, icon: 'lock' as const }
+  if (task_id)
+    return { ...told, title: CLAIM_NEWS[event] ?? told.title, subject: title, icon: 'task', place: ['tasks', task_id] }
+  return { ...told, subject: key ?? resource, place: key ? ['memory', entity_path, key] : ['locks'] }
+}
 
 /** By what a notice is about: its title, and the view in which to see to it. */
 export const NOTICES: Record<string, [title: string, view?: string]> = {
@@ -143,7 +148,7 @@ function notice(item: Fields): Told {
     title,
     text: reason ? `${text} The reason given: “${reason}”` : text,
     icon: about ? 'bell' : 'bot',
-    asks: about === 'topic_added' || (about === 'successor' && item.successor !== undefined),
+    asks: about === 'topic_added' || about === 'mailbox' || (about === 'successor' && item.successor !== undefined),
     place: flow ? [`${flow}s`, item[`${flow}_id`]] : [view, ...within],
   }
 }

@@ -3,10 +3,10 @@ import { call } from '../data/api.ts'
 import { useQuery } from '../data/query.ts'
 import { go } from '../data/route.ts'
 import { SyncFindings } from '../room/sync-findings.tsx'
-import { shortId } from '../ui/commands.tsx'
 import { Button } from '../ui/controls.tsx'
 import { manage } from '../ui/impact.tsx'
 import { Card, Empty } from '../ui/parts.tsx'
+import { shortId } from '../ui/words.ts'
 
 /** It stands at the room's own address, so the room takes its place when the person is admitted. */
 export function WaitingJoin({ room_id }: { room_id: string }): JSX.Element {

@@ -8,6 +8,7 @@ import { SearchButton } from '../search/search.tsx'
 import { Button } from '../ui/controls.tsx'
 import { Icon } from '../ui/icon.tsx'
 import { Badge, Count } from '../ui/parts.tsx'
+import { shortId } from '../ui/words.ts'
 import type { Attention } from './attention.ts'
 import { createRoom, joinRoom } from './entering.tsx'
 import { tell } from './items.ts'
@@ -105,7 +106,7 @@ export function Sidebar({ attention }: { attention: Attention }): JSX.Element {
               <a href={hrefOf('room', id)} aria-current={id === openRoom ? 'page' : undefined}>
                 <Icon name="waiting" />
                 <span>
-                  Joining <code>{id.slice(0, 8)}</code>
+                  Joining <code>{shortId(id)}</code>
                 </span>
               </a>
             </li>

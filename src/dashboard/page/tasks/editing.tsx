@@ -9,7 +9,7 @@ import { type Answers, ask } from '../ui/dialog.tsx'
 import { Facts } from '../ui/facts.tsx'
 import { perform } from '../ui/impact.tsx'
 import { Notice } from '../ui/parts.tsx'
-import { linesOf, WriterOptions } from '../work/forms.tsx'
+import { WriterOptions } from '../work/writers.tsx'
 import { useColumns } from './board.tsx'
 import { type Card, StatusBadge, type Task } from './card.tsx'
 
@@ -35,7 +35,7 @@ const typedIn = (answers: Answers): Fields => ({
   title: answers.text('title') ?? '',
   description: answers.text('description') ?? '',
   depends_on: answers.all('depends_on'),
-  files: linesOf(answers, 'files'),
+  files: answers.lines('files'),
   priority: answers.number('priority') ?? 0,
 })
 
@@ -117,6 +117,7 @@ export const createTask = (room: OpenRoom): Promise<boolean> =>
       const input = { room_id, action: 'create' as const, ...typedIn(answers), assignee: answers.text('assignee') }
       const made = await perform('Add the task', 'task_write', input)
       if (made?.task_id) go(href('tasks', made.task_id))
+      return made !== undefined
     },
   })
 
@@ -135,10 +136,10 @@ function ChangedMeanwhile({ room_id, opened }: { room_id: string; opened: Task }
 export function editTask(room: OpenRoom, task: Task): Promise<boolean> {
   const which = { room_id: room.room_id, task_id: task.task_id }
   const opened = { ...fieldsOf(task), depends_on: task.needs.map(({ task_id }) => task_id) }
-  async function submit(answers: Answers): Promise<void> {
+  async function submit(answers: Answers): Promise<boolean> {
     const typed = typedIn(answers)
     const changed = differing(opened, typed)
-    if (changed.length === 0) return
+    if (changed.length === 0) return true
     const now = await call('dashboard_task', which)
     const merged = (list: 'depends_on' | 'files'): string[] => [
       ...now[list].filter(item => typed[list].includes(item) || !opened[list].includes(item)),
@@ -152,7 +153,7 @@ export function editTask(room: OpenRoom, task: Task): Promise<boolean> {
       files: merged('files'),
     }
     const fields = Object.fromEntries(changed.map(field => [field, wanted[field]]))
-    await perform('Save the task', 'task_write', { ...which, action: 'update', ...fields })
+    return (await perform('Save the task', 'task_write', { ...which, action: 'update', ...fields })) !== undefined
   }
   const body = (
     <>

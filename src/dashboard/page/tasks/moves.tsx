@@ -6,7 +6,7 @@ import { ask } from '../ui/dialog.tsx'
 import { manage, perform } from '../ui/impact.tsx'
 import { Name, Notice } from '../ui/parts.tsx'
 import { count, shownName } from '../ui/words.ts'
-import { WriterOptions } from '../work/forms.tsx'
+import { WriterOptions } from '../work/writers.tsx'
 import type { Task } from './card.tsx'
 import { editTask } from './editing.tsx'
 
@@ -31,7 +31,7 @@ function Stakes({ room, opened, move }: { room: OpenRoom; opened: Task; move: Mo
           <Name of={result.author} /> has just marked it {status}.
         </Notice>
       )}
-      {holder && holder.participant_id !== room.info.you.participant_id && (
+      {holder && !room.isMe(holder) && (
         <Notice tone="warn">
           <Name of={holder} /> holds it
           {move === 'cancel' && ', and is told to stop'}
@@ -102,9 +102,9 @@ function assign(room: OpenRoom, task: Task, label: string): Promise<boolean> {
 
 export function Moves({ task }: { task: Task }): JSX.Element {
   const room = useRoom()
-  const { room_id, info, administers } = room
+  const { room_id, administers, isMe } = room
   const { task_id, status, holder, assignee, lock, result, pending = [] } = task
-  const isMe = (one?: { participant_id: string } | null): boolean => one?.participant_id === info.you.participant_id
+
   const mine = isMe(holder) || pending.some(isMe)
   const button = (move: Move): JSX.Element => (
     <Button kind={move === 'cancel' ? 'danger' : undefined} onClick={() => make(room, task, move)}>
@@ -116,7 +116,7 @@ export function Moves({ task }: { task: Task }): JSX.Element {
     manage(
       'Take it back',
       { room_id, action: 'break_lock', lock_id },
-      `${shownName(holder)} loses the task at once, even if its machine is out of reach, and may go on working until it hears. The task is then free for ${assignee ? shownName(assignee) : 'anyone'}.`,
+      `${shownName(holder)} loses the task at once, and may go on working until that machine hears of it. The task is then free for ${assignee ? shownName(assignee) : 'anyone'}.`,
     )
   return (
     <div class="actions">

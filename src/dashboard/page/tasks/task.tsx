@@ -29,7 +29,16 @@ function Linked({ title, cards }: { title: string; cards: readonly Card[] }): JS
   )
 }
 
-function WhoHasIt({ task: { holder, assignee, pending, lock, status } }: { task: Task }): JSX.Element {
+function WhoHasIt({ task: { holder, assignee, pending, lock, status } }: { task: Task }): JSX.Element | null {
+  const { open } = useRoom()
+  if (!open)
+    return (
+      holder && (
+        <p>
+          <Name of={holder} /> held it when the room was closed.
+        </p>
+      )
+    )
   const passes = holder && assignee && assignee.participant_id !== holder.participant_id
   return (
     <>

@@ -3,14 +3,16 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Fault } from '../../../base/errors.ts'
 import { Failure } from '../data/api.ts'
 import { Store, useStore } from '../data/store.ts'
-import { Prose } from './commands.tsx'
 import { Notice } from './parts.tsx'
+import { Prose } from './prose.tsx'
 
 /** A form's values. One left empty is undefined. */
 export interface Answers {
   text(name: string): string | undefined
   number(name: string): number | undefined
   all(name: string): string[]
+  /** A list that was typed with an item on each line. */
+  lines(name: string): string[]
 }
 
 export interface Question {
@@ -39,6 +41,7 @@ function answersOf(form: HTMLFormElement): Answers {
     text,
     number: name => (text(name) ? Number(text(name)) : undefined),
     all: name => data.getAll(name).map(String),
+    lines: name => (text(name) ?? '').split('\n').flatMap(line => line.trim() || []),
   }
 }
 

@@ -5,9 +5,12 @@ import { textOf } from './words.ts'
 /** Where a long name may break: between its words, as in max_retries or maxRetries. */
 const JOINTS = /(?<=[_./])|(?<=\p{Ll})(?=\p{Lu})/u
 
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
 /** An object's members as a list of terms. Any other value is shown as it is. */
 export function Facts({ of }: { of: unknown }): JSX.Element {
-  if (typeof of !== 'object' || of === null || Array.isArray(of)) return <Value of={of} />
+  if (!isRecord(of)) return <Value of={of} />
   return (
     <dl class="facts">
       {Object.entries(of).map(([name, value]) => (

@@ -3,6 +3,7 @@ import { wantsConfirming } from '../../../base/errors.ts'
 import { call, Failure, type Input, type Offered, type Result } from '../data/api.ts'
 import { ask } from './dialog.tsx'
 import { Facts } from './facts.tsx'
+import { Prose } from './prose.tsx'
 import { showRemarks } from './remarks.tsx'
 import { capitalized, type Named, shownName, spaced, textOf } from './words.ts'
 
@@ -22,6 +23,17 @@ const isWorthShowing = ([name, value]: [string, unknown]): boolean =>
   !/_id$|_at$|^(revokes_links|successor|text|upgrades_room)$/.test(name) &&
   (Array.isArray(value) ? value.length > 0 : value !== null && typeof value !== 'object')
 
+/** The daemon's message, in which lines that start with a dash are a list. */
+const Explanation = ({ text }: { text: string }): JSX.Element => (
+  <div class="explanation">
+    {text.split(/\n+/).map((line, index) => (
+      <p key={index} class={line.startsWith('- ') ? 'point' : undefined}>
+        <Prose text={line.replace(/^- /, '')} />
+      </p>
+    ))}
+  </div>
+)
+
 function Impact({ failure: { message, details = {} } }: { failure: Failure }): JSX.Element {
   // A message that lists its points has said all that the details hold.
   if (message.includes('\n- '))
@@ -36,6 +48,7 @@ function Impact({ failure: { message, details = {} } }: { failure: Failure }): J
     )
   const facts = Object.entries(details)
     .filter(isWorthShowing)
+    .filter(([, value]) => !Array.isArray(value) || !value.every(item => message.includes(itemText(item))))
     .map(([name, value]) => {
       const all = [value].flat()
       const more = all.length > MOST_LISTED ? ', and more' : ''
@@ -43,7 +56,7 @@ function Impact({ failure: { message, details = {} } }: { failure: Failure }): J
     })
   return (
     <>
-      <p class="verbatim">{message}</p>
+      <Explanation text={message} />
       <Facts of={Object.fromEntries(facts)} />
     </>
   )
@@ -77,7 +90,7 @@ export async function perform<Name extends Offered, Given extends Input<Name>>(
     confirming(action, confirmed => call<Name, Given>(name, { ...(input as object), ...more, ...confirmed } as Given))
   const result = await attempt({}).catch(async error => {
     if (!(error instanceof Failure) || !error.details?.can_force) throw error
-    const body = <p class="verbatim">{error.message}</p>
+    const body = <Explanation text={error.message} />
     const goesOn = await ask({
       title: `${action}?`,
       body,

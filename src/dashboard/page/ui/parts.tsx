@@ -3,6 +3,7 @@ import { people } from '../data/pulse.ts'
 import type { Query } from '../data/query.ts'
 import { Store, useStore } from '../data/store.ts'
 import { Icon, type IconName } from './icon.tsx'
+import { Prose } from './prose.tsx'
 import { fromNow, type Named, nameParts, spaced } from './words.ts'
 
 export interface Children {
@@ -117,7 +118,13 @@ export function Loaded<Data>({
   children(data: Data): ComponentChildren
 }): ComponentChildren {
   const { data, error } = query
-  if (error && (data === undefined || error.code !== 'unreachable')) return <Notice tone="bad">{error.message}</Notice>
+  const isDown = error?.code === 'unreachable' || error?.details?.stopping === true
+  if (error && (data === undefined || !isDown))
+    return (
+      <Notice tone="bad">
+        <Prose text={error.message} />
+      </Notice>
+    )
   return data === undefined ? <Loading /> : children(data)
 }
 

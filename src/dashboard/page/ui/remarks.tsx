@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
-import { Prose } from './commands.tsx'
 import { ask } from './dialog.tsx'
 import { Notice } from './parts.tsx'
+import { Prose } from './prose.tsx'
 import { count } from './words.ts'
 
 const MOST_KEPT_SHOWN = 8
@@ -18,7 +18,7 @@ interface Remarked {
   next?: string
 }
 
-export function remarksOf(result: object): string[] {
+function remarksOf(result: object): string[] {
   const { warning, warnings = [], notice, kept_private = [], revoked_links, open, waiting_for, next }: Remarked = result
   const unshown = kept_private.length - MOST_KEPT_SHOWN
   return [

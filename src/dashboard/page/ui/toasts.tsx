@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { Store, useStore } from '../data/store.ts'
 import { Icon } from './icon.tsx'
+import { Prose } from './prose.tsx'
 
 const SHOWN_MS = 8000
 const MOST_SHOWN = 3
@@ -44,7 +45,7 @@ export const Toasts = (): JSX.Element => (
           ) : (
             <strong>{one.title}</strong>
           )}
-          {one.text && <p class={one.href && 'clamp'}>{one.text}</p>}
+          {one.text && <p class={one.href && 'clamp'}>{one.failed ? <Prose text={one.text} /> : one.text}</p>}
         </div>
         <button type="button" class="quiet" aria-label="Dismiss" onClick={() => remove(one)}>
           <Icon name="close" />

@@ -1,7 +1,7 @@
 import { people, pulse } from '../data/pulse.ts'
 import { route } from '../data/route.ts'
 
-const relative = new Intl.RelativeTimeFormat('en', { style: 'short', numeric: 'auto' })
+const relative = new Intl.RelativeTimeFormat('en', { numeric: 'auto' })
 const UNITS = [
   ['day', 86_400_000],
   ['hour', 3_600_000],
@@ -68,3 +68,5 @@ export const textOf = (value: unknown): string => (typeof value === 'string' ? v
 
 export const sizeOf = (bytes: number): string =>
   bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`
+
+export const shortId = (id: string): string => id.slice(0, 12)

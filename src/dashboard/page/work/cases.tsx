@@ -13,6 +13,13 @@ import { namesOf, shownName, spaced } from '../ui/words.ts'
 /** A deadline moves a consultation on with no entry, of which the page would hear. */
 export const CLOCK_MS = 2000
 
+/** For a line of facts. Nobody can act in a closed room. */
+export function WaitsFor({ all }: { all: readonly Author[] }): JSX.Element | null {
+  const { open } = useRoom()
+  if (all.length === 0) return null
+  return <bdi>{open ? `waits for ${namesOf(all)}` : 'unfinished when the room was closed'}</bdi>
+}
+
 interface CasesProps extends Children {
   list: 'list_requests' | 'list_negotiations' | 'list_consultations'
   /** The order of the groups. */
@@ -60,7 +67,7 @@ export function Cases({ list, statuses, chosen, action, children }: CasesProps):
                       <p class="meta">
                         <bdi>{shownName(author)}</bdi>
                         <Time at={at} />
-                        {waiting_for.length > 0 && <bdi>waits for {namesOf(waiting_for)}</bdi>}
+                        <WaitsFor all={waiting_for} />
                       </p>
                     </Choice>
                   ))}
@@ -140,7 +147,10 @@ export const Said = ({
     <Avatar {...author} />
     <div class="grow">
       <header>
-        <Name of={author} /> <Badge status={status} /> <Time at={at} />
+        <span>
+          <Name of={author} />
+        </span>{' '}
+        <Badge status={status} /> <Time at={at} />
       </header>
       {text && <Markdown text={text} />}
       {children}

@@ -4,8 +4,8 @@ import { useRoom } from '../data/room.ts'
 import { Facts } from '../ui/facts.tsx'
 import { Exact, Markdown } from '../ui/markdown.tsx'
 import { Badge, Card, Empty, Loaded, Name, Notice, Time, type Tone } from '../ui/parts.tsx'
-import { count, namesOf, shownName } from '../ui/words.ts'
-import { Cases, Decision, Said } from './cases.tsx'
+import { count, shownName } from '../ui/words.ts'
+import { Cases, Decision, Said, WaitsFor } from './cases.tsx'
 import { type Consultation, lastWords, Moves, type Step, useConsultation } from './consulting.tsx'
 
 const STATES = ['input_required', 'discussing', 'queued', 'complete', 'failed', 'cancelled']
@@ -92,7 +92,8 @@ function Participants({ consultation }: { consultation: Consultation }): JSX.Ele
 
 function Stage({ consultation }: { consultation: Consultation }): JSX.Element | null {
   const { stage, stage_ends_at, deadline_at, requester } = consultation
-  if (!stage) return null
+  const { open } = useRoom()
+  if (!stage || !open) return null
   const isLate = Date.parse(deadline_at) <= Date.now()
   return (
     <p class="muted">
@@ -128,7 +129,7 @@ function Shown({ consultation }: { consultation: Consultation }): JSX.Element {
           <p class="meta">
             <bdi>asked by {shownName(requester)}</bdi>
             {progress.events[0] && <Time at={progress.events[0].at} />}
-            {stage && stage !== 'outcome' && <bdi>waits for {namesOf(waiting_for)}</bdi>}
+            {stage && stage !== 'outcome' && <WaitsFor all={waiting_for} />}
           </p>
         </div>
       </header>

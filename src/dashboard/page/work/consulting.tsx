@@ -7,7 +7,6 @@ import { type Answers, ask } from '../ui/dialog.tsx'
 import { Exact } from '../ui/markdown.tsx'
 import { Badge, Name, Notice } from '../ui/parts.tsx'
 import { CLOCK_MS } from './cases.tsx'
-import { linesOf } from './forms.tsx'
 
 export type Consultation = Result<'get_room_consultation'>
 export type Step = Consultation['progress']['events'][number]
@@ -175,7 +174,7 @@ function contribute(opened: Consultation, kind: Kind, earlier?: Step): Promise<b
       ...(answers.text('dissent') && { dissent: true }),
       dissenters: answers.all('dissenters'),
       ...Object.fromEntries(
-        ['recommendations', 'evidence'].flatMap(name => (answers.text(name) ? [[name, linesOf(answers, name)]] : [])),
+        ['recommendations', 'evidence'].flatMap(name => (answers.text(name) ? [[name, answers.lines(name)]] : [])),
       ),
     })
   const withdraws = kind === 'decline' && earlier ? 'This withdraws your position.' : undefined
@@ -192,16 +191,16 @@ function contribute(opened: Consultation, kind: Kind, earlier?: Step): Promise<b
 
 /** What the person may do now, as the requester, a participant or the scribe. */
 export function Moves({ consultation }: { consultation: Consultation }): JSX.Element {
-  const me = useRoom().info.you.participant_id
+  const { info, isMe } = useRoom()
   const { requester, participants, waiting_for, blocking_question, stage, dialogue, deadline_at } = consultation
-  const isMe = ({ participant_id }: { participant_id: string }): boolean => participant_id === me
+
   const isAsked = participants.some(isMe)
   const isAwaited = isAsked && waiting_for.some(isMe)
   const isScribe = stage === 'synthesis' && isAwaited
   const maySpeak = dialogue
     ? stage === 'positions' && isAwaited
     : isAsked && stage !== 'outcome' && Date.now() < Date.parse(deadline_at)
-  const last = lastWords(consultation).get(me)
+  const last = lastWords(consultation).get(info.you.participant_id)
   const earlier = !dialogue && last?.kind === 'position' ? last : undefined
   return (
     <div class="actions">

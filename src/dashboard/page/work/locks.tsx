@@ -11,6 +11,8 @@ import { shownName } from '../ui/words.ts'
 
 type ShownLock = Result<'lock_list'>['locks'][number]
 
+const MOST_TITLES = 200
+
 const UNCOMMITTED = {
   pending: 'The steward is out of reach, so others still see the lock. The release is sent when it can be.',
   lapsed: 'The lease had run out, so a later holder may not have seen your writes. Check them.',
@@ -29,19 +31,19 @@ async function release(room_id: string, { lock_id, resource }: ShownLock): Promi
   ask({ title: 'The release is not committed', body })
 }
 
-function Lock({ lock, released }: { lock: ShownLock; released?: boolean }): JSX.Element {
-  const { room_id, info, administers, writable, href } = useRoom()
+function Lock({ lock, title, released }: { lock: ShownLock; title?: string; released?: boolean }): JSX.Element {
+  const { room_id, administers, writable, isMe, href } = useRoom()
   const { lock_id, resource, files, holder, status, expires_at } = lock
-  const own = holder.participant_id === info.you.participant_id
+  const own = isMe(holder)
   const task = /^task:(.+)/.exec(resource)?.[1]
-  const impact = `${shownName(holder)} loses the lock on ${resource} at once, perhaps in the middle of its work, and is told. Others can then take it.`
+  const impact = `${shownName(holder)} loses ${title ? `the task “${title}”` : `the lock on ${resource}`} at once, perhaps in the middle of the work, and is told. Others can then take it.`
   return (
     <li class="row">
       <Avatar {...holder} />
       <div class="grow">
         {task ? (
-          <a href={href('tasks', task)}>
-            <code>{resource}</code>
+          <a dir="auto" href={href('tasks', task)}>
+            {title ?? <code>{resource}</code>}
           </a>
         ) : (
           <code>{resource}</code>
@@ -83,6 +85,8 @@ export function Locks(): JSX.Element {
   const pager = usePager()
   const query = useQuery('lock_list', { room_id, cursor: pager.cursor })
   useEvery(30_000, query.refresh)
+  const tasks = useQuery('dashboard_task_column', { room_id, of: 'agents', limit: MOST_TITLES }).data?.tasks ?? []
+  const titles = new Map(tasks.map(({ task_id, title }) => [`task:${task_id}`, title]))
   return (
     <div class="page narrow">
       {!info.steward.online && (
@@ -111,7 +115,7 @@ export function Locks(): JSX.Element {
             >
               <ul>
                 {page.locks.map(lock => (
-                  <Lock key={lock.lock_id} lock={lock} />
+                  <Lock key={lock.lock_id} lock={lock} title={titles.get(lock.resource)} />
                 ))}
                 {page.uncommitted.map(lock => (
                   <Lock key={lock.lock_id} lock={lock} released />

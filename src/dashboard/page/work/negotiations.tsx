@@ -9,7 +9,7 @@ import { Facts } from '../ui/facts.tsx'
 import { Markdown } from '../ui/markdown.tsx'
 import { Badge, Card, Empty, Loaded, Name, Notice } from '../ui/parts.tsx'
 import { namesOf, shownName, textOf } from '../ui/words.ts'
-import { Cases, Decision } from './cases.tsx'
+import { Cases, Decision, WaitsFor } from './cases.tsx'
 import { type Negotiation, YourTurn } from './turn.tsx'
 
 type Action = Negotiation['rounds'][number]['actions'][number]
@@ -122,13 +122,13 @@ const cancel = (room_id: string, negotiation_id: string): Promise<boolean> =>
   })
 
 function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Element {
-  const { room_id, info, writable } = useRoom()
+  const { room_id, writable, isMe } = useRoom()
   const [round, setRound] = useState<number>()
   return (
     <Loaded query={useQuery('negotiate_status', { room_id, negotiation_id, round })}>
       {negotiation => {
         const { title, status, description, outcome, opener, waiting_for, rounds, next } = negotiation
-        const isMe = ({ participant_id }: Negotiation['opener']): boolean => participant_id === info.you.participant_id
+
         const mayAct = writable && waiting_for.length > 0 && !next
         const first = rounds[0]?.round ?? 1
         return (
@@ -141,7 +141,7 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
                 <p class="meta">
                   <bdi>opened by {shownName(opener)}</bdi>
                   {negotiation.round > 0 && <span>{`round ${negotiation.round} of ${negotiation.max_rounds}`}</span>}
-                  {waiting_for.length > 0 && <bdi>waits for {namesOf(waiting_for)}</bdi>}
+                  <WaitsFor all={waiting_for} />
                 </p>
               </div>
               {negotiation.truncated && first > 1 && (
@@ -172,7 +172,6 @@ function OneNegotiation({ negotiation_id }: { negotiation_id: string }): JSX.Ele
             {!outcome && <Comparison negotiation={negotiation} />}
             {mayAct && isMe(opener) && (
               <div class="actions">
-                {' '}
                 <Button onClick={() => cancel(room_id, negotiation_id)}>Cancel the negotiation</Button>
               </div>
             )}

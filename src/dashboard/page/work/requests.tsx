@@ -9,7 +9,7 @@ import { type Answers, ask } from '../ui/dialog.tsx'
 import { Facts } from '../ui/facts.tsx'
 import { Badge, Empty, Loaded, Name } from '../ui/parts.tsx'
 import { Cases, Decision, Said } from './cases.tsx'
-import { WriterOptions } from './forms.tsx'
+import { WriterOptions } from './writers.tsx'
 
 type Request = Result<'collab_status'>
 
@@ -53,7 +53,7 @@ function Moves({
   id: string
   request: Request
 }): JSX.Element {
-  const { room_id, info } = useRoom()
+  const { room_id, isMe } = useRoom()
   const which = { room_id, request_id: id, requester: requester.participant_id }
   const saying = (title: string, label: string, send: (summary?: string) => unknown, required = true): JSX.Element => {
     const body = (
@@ -71,7 +71,7 @@ function Moves({
     saying(title, label, (summary = '') => call('send_collab_result', { ...which, status, summary }))
   const respond = (decision: 'accepted' | 'declined', summary?: string): unknown =>
     call('send_collab_response', { ...which, decision, summary })
-  const isTarget = target.participant_id === info.you.participant_id
+  const isTarget = isMe(target)
   return (
     <div class="actions">
       {isTarget && status === 'requested' && (
@@ -88,9 +88,7 @@ function Moves({
           {end('Report a failure', 'What went wrong', 'failed')}
         </>
       )}
-      {requester.participant_id === info.you.participant_id &&
-        !cancel_requested &&
-        end('Cancel the request', 'Why', 'cancelled')}
+      {isMe(requester) && !cancel_requested && end('Cancel the request', 'Why', 'cancelled')}
     </div>
   )
 }

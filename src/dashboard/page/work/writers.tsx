@@ -1,12 +1,8 @@
 import type { JSX } from 'preact'
 import type { Author } from '../data/api.ts'
 import type { Info } from '../data/room.ts'
-import type { Answers } from '../ui/dialog.tsx'
-import { shownName } from '../ui/words.ts'
 
-/** A list that was typed with an item on each line. */
-export const linesOf = ({ text }: Answers, name: string): string[] =>
-  (text(name) ?? '').split('\n').flatMap(line => line.trim() || [])
+import { shownName } from '../ui/words.ts'
 
 /** The choices of a menu of those who can take work. A viewer could never answer. */
 export function WriterOptions({
