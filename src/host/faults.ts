@@ -21,6 +21,12 @@ export class BadArguments extends RoomdError {
   }
 }
 
+/** Where in the argument the fault is, if it is in a part of it. */
+function placeOf({ path }: z.core.$ZodIssue): string {
+  const steps = path.slice(1).map(step => (typeof step === 'number' ? `item ${step + 1}` : String(step)))
+  return steps.length > 0 ? `(${steps.join(', ').slice(0, 128)}) ` : ''
+}
+
 function problemOf(issue: z.core.$ZodIssue): string {
   const isWhole = issue.path.length < 2
   if (isWhole && (issue.input ?? '') === '') return 'is required'
@@ -43,7 +49,7 @@ function problemOf(issue: z.core.$ZodIssue): string {
       return { int: 'must be a whole number', number: 'must be a number' }[issue.expected as string] ?? 'is not valid'
     default:
       // Our own messages follow the field's name. Those of zod start with a capital, and speak of types.
-      return /^[a-z]/.test(issue.message) ? issue.message.replace(/\.$/, '') : 'is not valid'
+      return /^[a-z]/.test(issue.message) ? placeOf(issue) + issue.message.replace(/\.$/, '') : 'is not valid'
   }
 }
 

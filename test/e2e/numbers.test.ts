@@ -21,10 +21,10 @@ test('a number that would be rounded is refused on every way in, with its place'
   const answers = await Promise.all([
     printed(['mcp', '--name', 'pi'], { input: request }),
     post('/mcp', request),
-    post('/api/call/memory_write', args),
     printed(['call', 'memory_write', args, '--json']),
     printed(['memory', 'write', 'a/b', 'k', '--value-json', value, '--json']),
   ])
   for (const answer of answers) expect(answer).toMatch(/value\.id: is a number that cannot be kept exactly.*as text/)
+  expect(await post('/api/call/memory_write', args)).toContain('Value (id) is a number that cannot be kept exactly')
   expect((await pc.cli('memory', 'read', 'a/b', 'k')).found).toBe(false)
 })

@@ -39,6 +39,6 @@ test('a claim that gets nothing says why, and a result names its author', async 
   await act(b, 'complete', 'one')
   await world.settle()
   const text = inbox.operations[0].show(await a.call('inbox'))
-  expect(text).toContain('"author":"b"')
+  expect(text).toMatch(/^ +author: b$/m)
   expect(text).not.toContain(b.id)
 })
