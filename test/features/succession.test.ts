@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { blobsOf } from '../../src/blobs/index.ts'
 import { documentKind } from '../../src/features/documents/index.ts'
 import { FEATURES } from '../../src/features/index.ts'
+import { notesIn } from '../../src/features/notes/index.ts'
 import { succession } from '../../src/features/succession/index.ts'
 import { offerKind } from '../../src/features/succession/offers.ts'
 import { readRoomFile } from '../../src/git/room-file.ts'
@@ -217,6 +218,20 @@ describe('founding', () => {
     expect(carried.memories).toBe(400)
     expect(await read(heir, 'k0')).toMatchObject({ room_id: next, value: 'changed' })
     expect(world.errors).toEqual([])
+  })
+
+  test('a note that is deleted during the copy is deleted in the successor', async () => {
+    const { room_id, heir } = await setUp(['owner', 'heir'])
+    for (const name of ['a', 'b', 'c']) await heir.call('note_edit', { room_id, name, append: 'Soon.' })
+    const successor = () => heir.host.memberRooms().find(({ id }) => id !== room_id)
+    let deleting
+    heir.beforeWrite = () => {
+      if (successor() && notesIn(successor().state).length > 0)
+        deleting ??= command(heir, 'note_delete', { room_id, name: 'a', confirm: true })
+    }
+    await succeed(heir, room_id)
+    expect(await deleting).toEqual({ name: 'a' })
+    expect(notesIn(successor().state)).toHaveLength(2)
   })
 })
 

@@ -13,14 +13,14 @@ function carriedDrafts(host: Host, from: Room, to: Room, name: string): Draft[] 
   const [row, there] = [noteRows.get(from.state, name), noteRows.get(to.state, name)]
   if (!row || (there && originOf(to.state, there) === undefined)) return []
   const [{ text }, note] = [noteOf(from.state, name), noteOf(to.state, name)]
-  if (text === note.text) return []
+  if (text === note.text && (!there || there.deleted === row.deleted)) return []
   const { author, at } = row.last
   const origin = originOf(from.state, row) ?? { name: showAuthor(from, author).name, at, from: from.charter.name }
   const change = changeBy({ host }, note, whole => {
     whole.delete(0, whole.length)
     whole.insert(0, text)
   })
-  return editDrafts(to.state, name, change, { origin })
+  return editDrafts(to.state, name, change, { origin, ...(row.deleted && { deletes: true }) })
 }
 
 /** Gives a successor each note. A repeat brings what has changed, but for notes that were edited there. */
