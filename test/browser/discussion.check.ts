@@ -91,7 +91,7 @@ test('a mention stays in the inbox until it has been in view, and the divider is
   await page.getByRole('link', { name: 'Discussion 99+ new' }).waitFor()
   await screenshots(page, 'discussion')
   await a.press('Jump to the latest')
-  await page.getByRole('link', { name: 'Discussion', exact: true }).waitFor()
+  await page.getByRole('link', { name: 'Discussion 1 new' }).waitFor()
   expect([await waiting(), await page.locator('.divider').count()]).toEqual([1, 0])
   await page.getByRole('link', { name: '1 unseen mention' }).click()
   await page.locator('.message[aria-current]', { hasText: 'message 40' }).waitFor()

@@ -69,9 +69,10 @@ describe('a resident agent', () => {
     expect(first).toContain('<briefing')
     expect(first).not.toContain('for my eyes')
 
-    for (const file of ['notes.txt', '.netrc']) fs.writeFileSync(path.join(cwd, file), file)
+    for (const file of ['notes.txt', '.hidden', '.netrc']) fs.writeFileSync(path.join(cwd, file), file)
     expect(await tool('attach', { room_id, path: 'notes.txt' })).toHaveProperty('attachment_id')
-    const hidden = tool('attach', { room_id, path: '.netrc' })
+    expect(await tool('attach', { room_id, path: '.netrc' })).toMatchObject({ error: { code: 'not_found' } })
+    const hidden = tool('attach', { room_id, path: '.hidden' })
     await operate('agent_deny', { approval_id: (await house.approval()).approval_id })
     expect(await hidden).toMatchObject({ error: { code: 'owner_only' } })
     const elsewhere = operator.cli('create', '--name', 'Bot')
