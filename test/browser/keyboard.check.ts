@@ -130,6 +130,7 @@ test('the focus outlives its row, its dialog and live changes, and never lands o
   await tabTo(page.getByLabel('The note plan'))
   await page.keyboard.type('First')
   await page.locator('.pick').waitFor()
+  await page.getByText('Saved', { exact: true }).waitFor()
   await press(page, 'Escape')
   await holdsFocus(link(page, 'plan'))
   await press(page, 'Escape')

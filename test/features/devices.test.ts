@@ -109,6 +109,25 @@ describe('a second device', () => {
     expect(await laptop.call('list_rooms')).toMatchObject({ rooms: [], pending: [] })
     expect((await write(b, 'still', 'sharing')).room_id).toBe(room_id)
   })
+
+  test('PRIVATE: no saved briefing takes the room to a removed device, and its person is told to revoke it', async () => {
+    const { world, room_id, owner, b, laptop, manage } = await setUp()
+    await linkTo(world, b, laptop)
+    await manage(owner, 'remove_device', { device_id: 'laptop', confirm: true })
+    await write(owner, 'k', 'not for the laptop')
+    await world.settle()
+    for (const scope of [{ room_id }, {}])
+      expect(await b.call('room_briefing', scope)).toMatchObject({
+        briefing: expect.stringContaining('not for the laptop'),
+        saved_as: null,
+      })
+    await world.settle()
+    expect((await laptop.stored()).includes('not for the laptop')).toBe(false)
+    expect(await inboxOf(b, { about: 'device_still_linked' })).toMatchObject([{ device_id: laptop.identity.device.id }])
+    expect(await inboxOf(owner, { about: 'device_still_linked' })).toEqual([])
+    await asPerson(b, 'device_revoke', { device_id: 'laptop', confirm: true })
+    expect((await b.call('room_briefing', { room_id })).saved_as).not.toBeNull()
+  })
 })
 
 describe('DURABLE: an old copy of a home', () => {

@@ -1,7 +1,7 @@
 import { isClosed } from '../../src/authority/charter.ts'
 import { MINUTE, SECOND } from '../../src/base/clock.ts'
 import { addressesOf } from '../../src/net/address-book.ts'
-import { idOf, personOf, samePerson } from './record.ts'
+import { idOf, personOf, samePerson, wasTold } from './record.ts'
 import { isAnswer } from './run.ts'
 import { finishFounding } from './workloads/endings.ts'
 import { mend, syncAll } from './workloads/mailbox.ts'
@@ -13,9 +13,6 @@ const STILL_FOR = 12 * SECOND
 const PATIENCE = { peers: 3 * MINUTE, mailbox: 20 * MINUTE }
 
 const tipsOf = room => String(room.strands.tips().map(({ id }) => id))
-
-export const wasTold = ({ host, agentName }, about) =>
-  [...host.inbox.shown(agentName)].some(item => item.kind === 'notice' && item.about === about)
 
 /** It takes itself for a member, and has been told that its join reached nobody who stayed. */
 export const isStranded = (run, device) =>

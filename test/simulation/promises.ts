@@ -1,7 +1,7 @@
 import { digestOf, rowsDigest, TOPIC } from '../support/world.ts'
-import { hasNoWayToLinked, isStranded, lagging, replicasOf, wasTold } from './calm.ts'
+import { hasNoWayToLinked, isStranded, lagging, replicasOf } from './calm.ts'
 import { holds } from './memory.ts'
-import { samePerson } from './record.ts'
+import { sameDevice, samePerson, wasTold } from './record.ts'
 import { KEYS } from './work.ts'
 import { checkAdministration } from './workloads/admins.ts'
 import { checkRevocation } from './workloads/devices.ts'
@@ -15,13 +15,22 @@ import { checkTrespasses } from './workloads/trespass.ts'
 
 const READS = ['room_info', 'room_briefing', 'room_updates', 'room_discussions', 'document_list', 'note_read']
 
+/** Why a write that went to private memory is not there, if it is not. */
+function privateLossOf(run, write) {
+  const { device, value } = write
+  if (holds(device.host.privateRoom, write)) return undefined
+  const { second, had } = run.linked ?? {}
+  const isUnsent = had && sameDevice(second)(device) && !had.includes(value) && wasTold(device, 'device_revoked')
+  return isUnsent ? run.excuse('unsent write of a revoked device') : 'is gone'
+}
+
 /** Why a memory write that was meant for a room is not where it should be, if it is not. */
 function lossOf(run, write) {
   const { device, value, room_id, entity_path } = write
   const { privateRoom } = device.host
   if (room_id === null) {
     const mayBePrivate = run.record.isCut(device) || (run.droppedSubtree && entity_path !== TOPIC)
-    return mayBePrivate ? !holds(privateRoom, write) && 'is gone' : 'stayed private'
+    return mayBePrivate ? privateLossOf(run, write) : 'stayed private'
   }
   if (holds(run.witness.room(room_id), write)) return undefined
   if (!run.record.mayLose(device, value)) return 'is gone from the room'
@@ -78,8 +87,7 @@ export const PROMISES = {
   },
 
   async *DURABLE(run) {
-    for (const write of run.record.kept)
-      if (!holds(write.device.host.privateRoom, write)) yield `${write.value} is gone`
+    for (const write of run.record.kept) if (privateLossOf(run, write)) yield `${write.value} is gone`
     for (const write of run.record.shared) {
       const loss = lossOf(run, write)
       if (loss) yield `${write.value} by ${write.device.name} ${loss}`

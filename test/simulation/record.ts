@@ -5,6 +5,9 @@ export const personOf = ({ identity }) => identity.person
 export const samePerson = device => other => personOf(other) === personOf(device)
 export const sameDevice = device => other => idOf(other) === idOf(device)
 
+export const wasTold = ({ host, agentName }, about) =>
+  [...host.inbox.shown(agentName)].some(item => item.kind === 'notice' && item.about === about)
+
 /**
  * What a schedule did, noted as it happened. The checks take their expectations from here, and not from the verdicts of
  * the replicas that they are checking.

@@ -6,9 +6,10 @@ import { alsoFile } from '../../room/kind.ts'
 import { purgeDrafts } from '../../room/purges.ts'
 import type { Room } from '../../room/room.ts'
 import { Table } from '../../state/table.ts'
+import { stillLinked } from '../membership/index.ts'
 import { memoryKind, memoryRows, versionDraft } from '../memory/index.ts'
 import { type Address, BRIEFINGS_PATH, subjectOf } from '../paths/index.ts'
-import type { Scope } from './compose.ts'
+import { roomsIn, type Scope } from './compose.ts'
 
 const EVERYTHING = 'all'
 /** Past the most, all but the newest are purged. A purge rewrites files, so it is done seldom. */
@@ -27,8 +28,12 @@ export const noteSaved = alsoFile(memoryKind, (state, { entry, body }) => {
     saved.set(state, entry.subject + entry.id, { ref: refOf(entry), at: entry.at })
 })
 
-/** Into the agent's private memory, unless it is the same as last time. */
-export async function saveBriefing(call: Call, { room, path }: Scope, briefing: string): Promise<Address> {
+/**
+ * Into the agent's private memory, unless it is the same as last time. It is not saved at all if that would take it to a
+ * device which one of its rooms has removed.
+ */
+export async function saveBriefing(call: Call, { room, path }: Scope, briefing: string): Promise<Address | undefined> {
+  if (roomsIn(call, { room, path }).some(quoted => stillLinked(call.host, quoted).length > 0)) return undefined
   const { privateRoom } = call.host
   const key = [room?.id ?? EVERYTHING, call.agent, ...(path === undefined ? [] : [path])].join('/')
   const address = { path: BRIEFINGS_PATH, key }

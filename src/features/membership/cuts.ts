@@ -1,6 +1,7 @@
 import type { ActBody, ActDraft, GuestRole } from '../../authority/acts.ts'
 import { hasAdmins, type Link } from '../../authority/charter.ts'
 import type { DeviceId, PersonId } from '../../base/ids.ts'
+import type { Host } from '../../host/host.ts'
 import type { Ref } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 
@@ -14,6 +15,12 @@ export const tipsOf = (room: Room, devices: readonly DeviceId[]): Ref[] =>
     .tips([...new Set(devices)])
     .sort((a, b) => b.seq - a.seq)
     .slice(0, MAX_CUT_TIPS)
+
+/** This person's devices that the room has removed and they have not revoked. Private memory still goes to those. */
+export const stillLinked = ({ identity, privateRoom }: Host, { charter, roster }: Room): DeviceId[] =>
+  charter.deviceCuts.flatMap(({ body: { device, person = roster.seatOf(device)?.person } }) =>
+    person === identity.person && privateRoom.roster.inService(person, device) ? device : [],
+  )
 
 export const unrevokedLinks = ({ charter }: Room): Link[] =>
   [...charter.links.values()].filter(({ revoked }) => !revoked)

@@ -22,7 +22,7 @@ import { setRole } from './roles.ts'
 import { update } from './update.ts'
 
 export { applicantsOf, roomsBeingJoined } from './applicants.ts'
-export { cutDevice } from './cuts.ts'
+export { cutDevice, stillLinked } from './cuts.ts'
 export { keepOwnWork } from './departure.ts'
 export { startHearing } from './heard.ts'
 export { isRecorded } from './knocks.ts'

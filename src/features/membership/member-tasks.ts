@@ -8,7 +8,7 @@ import type { Host } from '../../host/host.ts'
 import { isSetAside } from '../../host/moves.ts'
 import { audienceOf, tell } from '../../host/notices.ts'
 import { type Again, RoomTask } from '../../host/room-task.ts'
-import { oneLine } from '../../host/text.ts'
+import { oneLine, shortId } from '../../host/text.ts'
 import type { Entry } from '../../log/entry.ts'
 import { isAdminsAct } from '../../log/run.ts'
 import type { Room } from '../../room/room.ts'
@@ -24,6 +24,7 @@ import {
   topicsOf,
   unbind,
 } from '../paths/index.ts'
+import { stillLinked } from './cuts.ts'
 import { depart, lookAfterEnded, settleBackIn } from './departure.ts'
 import { firstHeard, heardOf } from './heard.ts'
 import { keepings, keepMemory, keepSubjects } from './keep-memory.ts'
@@ -154,6 +155,8 @@ export class MemberTasks {
           await room.write([])
           return keepVoided(host, room, since)
         }
+      case 'auth.cut_device':
+        return stillLinked(host, room).includes(act.body.device) ? () => tellStillLinked(host, room, act) : undefined
       case 'auth.add_topic':
         return room.authority.signerOf(act.entry) === host.identity.person ? undefined : () => this.#askAbout(room, act)
       case 'auth.remove_topic':
@@ -255,5 +258,11 @@ const tellRevoked = (host: Host, room: Room): void =>
     about: 'device_revoked',
     text: words`This device has been revoked, and can write nothing more. What it had not yet sent counts nowhere, so repeat that from another device. To use this machine again, ${either('link it with a new --home', 'link it again from an empty home folder')}.`,
   })
+
+function tellStillLinked(host: Host, room: Room, { entry, body: { device } }: ActOf<'auth.cut_device'>): void {
+  const name = oneLine(room.roster.seatOf(device)?.deviceName ?? shortId(device))
+  const text = `Your device "${name}" was removed from the room "${oneLine(room.charter.name)}". It still gets your private memory, and your other rooms. If it is lost, run "roomd device revoke ${shortId(device)}" on your first machine.`
+  tell(host, room, entry.id, { about: 'device_still_linked', device_id: device, text })
+}
 
 export const memberTasks = (host: Host): MemberTasks => new MemberTasks(host)

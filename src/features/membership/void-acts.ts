@@ -98,7 +98,9 @@ export async function tellOfUndonePowers(
 ): Promise<void> {
   const { roster, charter } = room
   const own = host.identity.person
-  const isTold = ({ cites }: Entry): boolean =>
+  // Anyone may have read an abandonment, and gone by it.
+  const isTold = ({ kind, cites }: Entry): boolean =>
+    kind.endsWith('.outcome') ||
     cites.some(({ log }) => {
       const writer = roster.seatOf(log as DeviceId)?.person
       return (

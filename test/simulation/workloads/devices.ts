@@ -36,6 +36,7 @@ async function revoke(run, linked) {
   const { first, second } = linked
   const isOut = sameDevice(second)
   linked.revoked = 'perhaps'
+  linked.had = await first.stored()
   run.record.cutUnseen(isOut)
   const args = { device_id: idOf(second), confirm: true }
   if (!isAnswer(await insist(force => run.command(first, 'device_revoke', { ...args, ...force })))) return

@@ -1,4 +1,5 @@
 import { RoomdError } from '../../../src/base/errors.ts'
+import { wasTold } from '../record.ts'
 
 /** How each kind is opened, moved on and read. A step may be out of turn, out of order or by the wrong agent. */
 const KINDS = {
@@ -59,8 +60,13 @@ const KINDS = {
         { kind, text: `view ${below(9)}`, dissent: kind === 'position' && below(3) === 0 },
       ]
     },
-    outcomeOf: ({ state, final_artifact: artifact }) =>
-      ['complete', 'failed', 'cancelled'].includes(state) ? [state, artifact?.synthesis, artifact?.dissent] : undefined,
+    // An author's label changes when a namesake arrives.
+    outcomeOf({ state, final_artifact: artifact }) {
+      if (!['complete', 'failed', 'cancelled'].includes(state)) return undefined
+      const words = artifact?.synthesised ? artifact.synthesis : artifact?.synthesis.replace(/^\S.*:$/gm, '')
+      const sources = artifact?.provenance.sources.map(({ entry_id }) => entry_id)
+      return [state, words, sources, artifact?.dissent.map(one => [one.participant_id, one.position])]
+    },
   },
 }
 
@@ -85,6 +91,8 @@ export function workflowWorkload(kind, { random, room_id, names, call = attempt 
   const opened = []
   const counts = {}
   const breaches = []
+  /** Abandonments that a device showed and then did not. Each is a breach unless it is told that an admin's were undone. */
+  const reopenings = []
   const count = what => Object.assign(counts, { [what]: (counts[what] ?? 0) + 1 })
 
   async function look(device, workflow) {
@@ -96,8 +104,15 @@ export function workflowWorkload(kind, { random, room_id, names, call = attempt 
     const now = gone ? undefined : JSON.stringify(outcomeOf(result))
     // A purge takes an outcome's words, and never its status.
     const lasting = outcome => (workflow.purged && outcome ? JSON.parse(outcome)[0] : outcome)
-    if (before && lasting(before) !== lasting(now) && !result.disputed)
-      breaches.push(`${device.name} showed ${before}, then ${now}, from ${read}`)
+    const isReplaced = before && lasting(before) !== lasting(now) && !result.disputed
+    const breach = `${device.name} showed ${before}, then ${now}, from ${read}`
+    if (isReplaced && workflow.abandonedAt.delete(device)) {
+      reopenings.push({ device, breach })
+      shown.delete(device)
+      return look(device, workflow)
+    }
+    if (isReplaced) breaches.push(breach)
+    if (result.abandoned && !before) workflow.abandonedAt.add(device)
     if (now && !before) count(outcomeOf(result)[0])
     if (result.disputed) count('disputed')
     if (now) shown.set(device, before ?? now)
@@ -115,7 +130,7 @@ export function workflowWorkload(kind, { random, room_id, names, call = attempt 
         const [name, args] = open(random, names)
         const { [id]: made, code } = await call(device, name, { room_id, ...args })
         const ids = { room_id, [id]: made, ...(kind === 'requests' && { requester: device.agentName ?? device.name }) }
-        if (made) opened.push({ ids, shown: new Map() })
+        if (made) opened.push({ ids, shown: new Map(), abandonedAt: new Set() })
         return count(code ?? 'opened')
       }
       const workflow = random.pick(random.below(6) > 0 ? live : opened)
@@ -143,6 +158,8 @@ export function workflowWorkload(kind, { random, room_id, names, call = attempt 
         }
         if (settled && views.size > 1) breaches.push(`devices disagree in ${read}: ${[...views]}`)
       }
+      for (const { device, breach } of reopenings.splice(0))
+        if (devices.includes(device) && !wasTold(device, 'powers_voided')) breaches.push(breach)
       return breaches.splice(0)
     },
   }

@@ -109,6 +109,7 @@ export const NOTICES: Record<string, [title: string, view?: string]> = {
   declined: ['Your request to write was declined', 'overview'],
   deleted: ['A room was deleted'],
   device_removed: ['This device was removed from a room'],
+  device_still_linked: ['One of your devices was removed from the room', 'people'],
   device_revoked: ['This device was revoked'],
   disputed: ['An outcome is disputed'],
   document_failed: ['A document was not added', 'documents'],
