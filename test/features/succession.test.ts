@@ -275,6 +275,35 @@ describe('following', () => {
     expect((await write(laptop, 'after', 'v')).room_id).toBe(next)
   })
 
+  test('what that device writes before the successor has reached it is shared when it has', async () => {
+    const { world, room_id, owner, heir, staff } = await setUp()
+    const laptop = await world.device('laptop')
+    await linkTo(world, staff, laptop)
+    await laptop.call('room_join', { room: room_id })
+    await write(heir, 'k', 'old')
+    const { room_id: next } = await succeed(heir, room_id, owner)
+    await world.advance(2000)
+    let isShut = true
+    for (const { host } of world.devices) {
+      const connect = host.network.connect.bind(host.network)
+      const ends = contact => [contact.device, host.identity.device.id]
+      host.network.connect = async (room, contact) => {
+        if (isShut && room.id === next && ends(contact).includes(laptop.identity.device.id)) throw new Error('shut')
+        return connect(room, contact)
+      }
+    }
+    await follow(staff, next)
+    await world.settle()
+    expect(await write(laptop, 'k', 'new')).toMatchObject({
+      room_id: null,
+      hint: expect.stringContaining('will be shared'),
+    })
+    isShut = false
+    await world.settle()
+    expect(await read(heir, 'k')).toMatchObject({ room_id: next, value: 'new' })
+    expect((await read(owner, 'k')).value).toBe('old')
+  })
+
   test('two rivals are both offered, and a person can change their mind', async () => {
     const { world, room_id, owner, heir, staff } = await setUp()
     await write(owner, 'retries', 'three')

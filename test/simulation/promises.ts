@@ -29,6 +29,11 @@ function lossOf(run, write) {
   const { device, value, room_id, entity_path } = write
   const { privateRoom } = device.host
   if (room_id === null) {
+    // Of those that wait for their room, only the last for each key is passed on.
+    const last = run.record.shared.findLast(
+      other => other.waits && other.device === device && other.entity_path === entity_path && other.key === write.key,
+    )
+    if (write.waits && run.roomIds.some(id => holds(run.witness.room(id), last))) return privateLossOf(run, write)
     const mayBePrivate = run.record.isCut(device) || (run.droppedSubtree && entity_path !== TOPIC)
     return mayBePrivate ? privateLossOf(run, write) : 'stayed private'
   }

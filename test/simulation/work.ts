@@ -57,7 +57,8 @@ export async function write(run, device) {
   const entity_path = run.traits.has('subtree') ? run.random.pick(PATHS) : TOPIC
   const args = { entity_path, key: run.random.pick(KEYS), value: run.textBy(device, 'shared') }
   const result = await offline(run, device, 'memory_write', args)
-  if (isAnswer(result)) run.record.shared.push({ device, ...args, room_id: result.room_id })
+  if (isAnswer(result))
+    run.record.shared.push({ device, ...args, room_id: result.room_id, waits: /will be shared/.test(result.hint) })
 }
 
 /** Someone new joins by the link. Until their join is known to be kept, any revocation may void all that they write. */

@@ -18,10 +18,13 @@ export const fileRevocations = alsoFile(revocationKind, (state, { entry, body })
   revocationRows.set(state, entry.id, body),
 )
 
-/** A certificate never expires, so every room of the person's needs the revocation, also one that is joined later. */
-async function repeatRevocations(host: Host, room: Room): Promise<void> {
+/**
+ * A certificate never expires, so every room of the person's needs the revocation, also one that is joined later. So does
+ * the private room of a home that was put back to before it.
+ */
+async function repeatRevocations(host: Host, from: Room, room: Room): Promise<void> {
   const { person } = host.identity
-  for (const body of revocationRows.rows(host.privateRoom.state)) {
+  for (const body of revocationRows.rows(from.state)) {
     if (!room.roster.inService(person, body.device) || !isRevocation(person, body.device, body.signature)) continue
     if (!isClosed(room.charter)) await room.write(revocationKind.draft(body))
     else if (room.holdsOwnersKey) await room.write(() => cutDevice(room, person, body.device))
@@ -32,7 +35,8 @@ async function keepInStep(host: Host, room: Room): Promise<undefined> {
   if (!host.privateRoom.me) return
   if (room === host.privateRoom) await followPasses(host)
   if (!host.isMemberRoom(room)) return
-  await repeatRevocations(host, room)
+  await repeatRevocations(host, room, host.privateRoom)
+  await repeatRevocations(host, host.privateRoom, room)
   await passOn(host, room)
 }
 

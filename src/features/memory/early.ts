@@ -4,10 +4,10 @@ import type { Call } from '../../host/call.ts'
 import { defineService } from '../../host/feature.ts'
 import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
-import { type Address, isReserved, isWithin, subjectOf } from '../paths/index.ts'
+import { type Address, isReserved, isWithin, roomsOnTheirWay, subjectOf } from '../paths/index.ts'
 import { entityRootOf } from './anchoring.ts'
 
-/** By subject: the private versions that were written in a tied clone, for its room, before the person was admitted. */
+/** By subject: the private versions that were written for a room before this device was in it. */
 export const earlyWrites = (room: Room): Records<{ agent: string; version: number }> => room.records('early-writes')
 export const wroteEarly = defineService(() => new Signal<[Room]>())
 
@@ -22,7 +22,9 @@ export function awaitedBy(call: Call): { room: Room; root: string } | undefined 
 /** The room that will get a write under the path once its join is through. */
 export function laterRoomFor(call: Call, path: string): Room | undefined {
   const awaited = awaitedBy(call)
-  return awaited && isWithin(path, awaited.root) && !isReserved(path) ? awaited.room : undefined
+  if (awaited && isWithin(path, awaited.root) && !isReserved(path)) return awaited.room
+  const [room, another] = roomsOnTheirWay(call.host, path)
+  return another ? undefined : room
 }
 
 export async function shareLater({ host, agent }: Call, room: Room, address: Address, version: number): Promise<void> {

@@ -45,7 +45,7 @@ function planWrite(
   return { drafts: versionDraft(room.state, address, body, call.author.id), version: version + 1, warning }
 }
 
-const SHARED_LATER = "The join of this repository's room is still waiting. This will be shared once that is through."
+const SHARED_LATER = 'The join of its room is still waiting. This will be shared once that is through.'
 
 const repeatHint = ({ path, key }: Address): string =>
   `This nearly repeats the key ${JSON.stringify(oneLine(key, 128))} under ${JSON.stringify(oneLine(path, 256))}. If they are one finding, keep it there and retract this one.`

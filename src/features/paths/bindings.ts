@@ -71,9 +71,18 @@ export function unbind(host: Host, room: Room, only?: Topic): Promise<void> {
   return setSlots(host, () => slots().filter(slot => boundTo(host, slot) === room.id), null)
 }
 
+const spansOver = (path: string): Span[] => [exactly(path), ...[...ancestorsOf(path), path].map(subtree)]
+
+/** The rooms with which the person shares the path on another device, and that have yet to reach this one. */
+export const roomsOnTheirWay = (host: Host, path: string): Room[] =>
+  host.rooms.all().filter(room => {
+    const { stage, ticket } = host.rooms.listing(room)
+    return stage === 'joining' && ticket?.inherited && spansOver(path).some(span => isBound(host, room, span))
+  })
+
 /** When this person last agreed to share the path with the room, if ever. */
 export function boundAt(host: Host, room: Room, path: string): number | undefined {
-  const times = [exactly(path), ...[...ancestorsOf(path), path].map(subtree)]
+  const times = spansOver(path)
     .flatMap(span => slotsOf(room, span))
     .flatMap(slot => boundAtRows.get(host.privateRoom.state, room.id + slot) ?? [])
   return times.length > 0 ? Math.max(...times) : undefined

@@ -20,6 +20,7 @@ export {
   isBound,
   isSharedWith,
   roomsCovering,
+  roomsOnTheirWay,
   sharedSpans,
   sharedTopics,
   sharesAll,

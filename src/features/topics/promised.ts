@@ -14,10 +14,10 @@ const promised = (room: Room): Records<{ agent: string; paths: string[] }> => ro
 export const promiseHistory = (room: Room, agent: string, paths: string[]): Promise<void> =>
   promised(room).set('history', { agent, paths })
 
-async function share(host: Host, room: Room, agent: string, extent: Extent): Promise<void> {
+async function share(host: Host, room: Room, agent: string, extent: Extent, replaces = false): Promise<void> {
   if (room.me?.role === 'viewer' || isClosed(room.charter)) return
   const call = new Call(host, { agent, via: 'library' })
-  const { kept_private } = await shareHistory(call, room, { ...extent, replaces: false })
+  const { kept_private } = await shareHistory(call, room, { ...extent, replaces })
   if (!kept_private) return
   const data = { about: 'history_kept', text: sharedText({ kept_private }) }
   host.inbox.deliver(agent, { id: `history:${host.env.clock.now()}`, kind: 'notice', room: room.id, data })
@@ -38,7 +38,9 @@ async function keepPromise(host: Host, room: Room): Promise<Again> {
   }
   for (const agent of new Set(early.map(([, { agent }]) => agent))) {
     const own = early.filter(([, write]) => write.agent === agent)
-    await share(host, room, agent, { spans: [], latest: own.map(([subject, { version }]) => [subject, version]) })
+    const latest = own.map(([subject, { version }]) => [subject, version] as const)
+    // The person was a member already, so these are writes like any other.
+    await share(host, room, agent, { spans: [], latest }, host.rooms.listing(room).ticket?.inherited)
     await host.store.write(own.map(([subject]) => earlyWrites(room).change(subject, undefined)))
   }
   return undefined
