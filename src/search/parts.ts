@@ -1,7 +1,8 @@
+import { cacheSize } from '../base/cache-size.ts'
 import { storeDamaged } from '../store/checksum.ts'
 import { type Change, del, put, type Store } from '../store/store.ts'
 
-const MOST_CACHED_BYTES = 24 * 2 ** 20
+const MOST_CACHED_BYTES = cacheSize(24)
 /** What one item of a decoded list takes in memory besides its bytes. */
 const ITEM_BYTES = 100
 

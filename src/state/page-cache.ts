@@ -1,6 +1,5 @@
+import { cacheSize } from '../base/cache-size.ts'
 import type { Chunks } from './chunks.ts'
-
-const MIB = 2 ** 20
 
 export interface Cached {
   readonly chunks: Chunks
@@ -29,7 +28,7 @@ export class PageCache {
   readonly unsaved = new Weighed()
   #writing?: Promise<unknown>
 
-  constructor(private readonly limits = { open: 24 * MIB, unsaved: 16 * MIB }) {}
+  constructor(private readonly limits = { open: cacheSize(24), unsaved: cacheSize(16) }) {}
 
   /** Writes none of these pages from now on, so that their chunks are free for another state to take over. */
   abandon(chunks: Chunks): void {
