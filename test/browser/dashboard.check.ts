@@ -39,7 +39,7 @@ test('create, join, a live mention, and unread counts', async () => {
   await a.page.getByLabel('Message', { exact: true }).fill('@right is **three** enough?')
   await a.page.keyboard.press('Enter')
   await b.page.getByRole('link', { name: 'Discussion 1 new' }).waitFor()
-  await b.page.getByRole('link', { name: 'left mentioned you in Checkout' }).click()
+  await b.page.getByRole('link', { name: 'Checkout: left mentioned you' }).click()
   expect(await b.page.locator('[data-mention=true] strong').textContent()).toBe('three')
   await eventually(async () => expect(await b.page.title()).toBe('Checkout · roomd'))
   await b.open('Activity')

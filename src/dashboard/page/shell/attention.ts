@@ -30,7 +30,7 @@ function announce(
   { title, text, href = '#/' }: { title: string; text?: string; href?: string },
 ): void {
   const room = roomNameOf(room_id)
-  const heading = room ? `${title} in ${room}` : title
+  const heading = room ? `${room}: ${title}` : title
   // What is already in view needs no toast over it.
   const here = location.hash || '#/'
   const isInView = here === '#/' || here === href || (here.endsWith('/discussion') && href.startsWith(here))
