@@ -5,7 +5,7 @@ import { countKeys, historyOf, memoryKind, memoryRows, refOfVersion } from '../.
 import { subjectOf } from '../../src/features/paths/index.ts'
 import { purgeDrafts } from '../../src/room/purges.ts'
 import { scratch } from '../support/processes.ts'
-import { rowBytes, times } from '../support/work.ts'
+import { mostReadsInATurn, rowBytes, times } from '../support/work.ts'
 import { remove, sign } from '../support/workflows.ts'
 import { read, TOPIC, World, write } from '../support/world.ts'
 
@@ -67,6 +67,18 @@ test('a crash in the middle of a snapshot loses nothing, and repeats nothing', a
   await world.settle()
   expect(kept(b)).toBe(KEYS)
   for (const n of [0, KEYS - 1]) expect(await read(b, keyOf(n))).toMatchObject({ value: n, version: 1, room_id: null })
+})
+
+test('the keys that a closed room and private memory both have are counted in slices, and a write counts none', async () => {
+  const { a, manage, world } = await filled()
+  const value = 'the gateway retries three times with jitter'
+  await manage('close')
+  await write(a, 'first', value, 'notes')
+  await world.settle()
+  const repeat = async () => expect((await write(a, 'second', value, 'notes')).repeats.key).toBe('first')
+  expect(await mostReadsInATurn(a, repeat)).toBeLessThan(KEYS / 4)
+  const count = async () => expect((await a.call('memory_search', { entity_path: TOPIC })).total).toBe(KEYS)
+  expect(await mostReadsInATurn(a, count)).toBeLessThan(KEYS)
 })
 
 test('a purge in the middle of a snapshot leaves no copy', async () => {

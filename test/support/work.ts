@@ -28,6 +28,21 @@ export async function rowBytes(action, tables = /./) {
   }
 }
 
+/** The most rows that were read, during the action, between two of the device's timers being set. */
+export async function mostReadsInATurn({ host }, action) {
+  const spies = [vi.spyOn(State.prototype, 'get'), vi.spyOn(host.env.clock, 'after')]
+  try {
+    await action()
+    const [reads, timers] = spies.map(({ mock }) => mock.invocationCallOrder)
+    const counts = new Map()
+    for (const turn of reads.map(read => timers.findLast(timer => timer < read)))
+      counts.set(turn, (counts.get(turn) ?? 0) + 1)
+    return Math.max(...counts.values())
+  } finally {
+    for (const spy of spies) spy.mockRestore()
+  }
+}
+
 /** The arguments of each call that the action made to the method. */
 export async function callsOf(object, method, action) {
   const spy = vi.spyOn(object, method)

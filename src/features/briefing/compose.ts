@@ -63,7 +63,7 @@ function* subjectsUnder({ state }: Room, within: string): Generator<string> {
 
 /** A large room has keys that are not ranked, and a large budget may have room for their names. */
 function* unranked(call: Call, { room, path }: Scope): Generator<Ranked> {
-  for (const found of firstOf(listed(new View(call, path, room)).found, MOST_LISTED))
+  for (const found of firstOf(listed(new View(call, path, room)), MOST_LISTED))
     if (!room || found.row.head?.author !== call.author.id) yield rankedOf(found)
 }
 

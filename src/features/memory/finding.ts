@@ -53,18 +53,16 @@ function* listedUnder(view: View, path: string, after?: Place): Generator<Found,
 }
 
 /** By path and key, from just after an address. */
-export function listed(view: View, after?: Place): Findings {
-  function* found(): Generator<Found> {
-    for (const path of view.paths(after?.path)) yield* listedUnder(view, path, path === after?.path ? after : undefined)
-  }
-  return { found: found(), total: view.total() }
+export function* listed(view: View, after?: Place): Generator<Found> {
+  for (const path of view.paths(after?.path)) yield* listedUnder(view, path, path === after?.path ? after : undefined)
 }
 
 export type MemoryScope = Shown & { room: Room }
 
-/** Waits for the index to cover the view's rooms. */
-export async function coverMemory({ host }: Call, { rooms }: View): Promise<void> {
-  for (const room of rooms) await indexOf(host).cover(room, memorySource, [...heldSubjects(room.state)])
+/** Waits until the view's rooms can be searched. */
+export async function coverMemory({ host }: Call, view: View): Promise<void> {
+  await view.prepare()
+  for (const room of view.rooms) await indexOf(host).cover(room, memorySource, [...heldSubjects(room.state)])
 }
 
 export const scopesOf = (call: Call, view: View): MemoryScope[] =>

@@ -84,7 +84,7 @@ export function heldSubjects(state: State): Set<string> {
     const selection = selections.get(lock.ref.id) ?? new Selection()
     selections.set(lock.ref.id, selection)
     const passes = (subject: string): boolean => isHeld(subject) && addressOf(subject).path === path
-    return [...selection.of([state], () => currentRows.subjects(state, { path }), passes)]
+    return [...selection.of({ states: [state], candidates: () => currentRows.subjects(state, { path }), passes })]
   })
   return new Set(held)
 }

@@ -62,13 +62,13 @@ export async function repeatedKey(
   const words = value.length < 4 * FEWEST_WORDS || isInBulk(call) ? [] : wordsOf(value)
   if (words.length < FEWEST_WORDS) return undefined
   await catchUp(call, room)
-  const scopes = scopesOf(call, new View(call)).filter(scope => scope.room === room)
+  const scopes = scopesOf(call, new View(call, undefined, room))
   const longest = words.toSorted((a, b) => b.term.length - a.term.length).slice(0, WORDS_LOOKED_UP)
   const collections = scopes.map(({ collection }) => collection)
   const rare = lookUp(collections, longest, { completes: false }).filter(({ count }) => count <= MOST_MATCHES)
   const repeated = rank(scopes, { words: rare }, CANDIDATES).hits.find(({ id }) => {
     const head = id === subject ? undefined : memoryRows.get(room.state, id)?.head
-    return hasValue(head) && areAlike(words, wordsOf(head.value))
+    return hasValue(head) && areAlike(words, wordsOf(head.value)) && !new View(call).hidden(room).has(id)
   })
   return repeated && addressOf(repeated.id)
 }

@@ -71,9 +71,10 @@ async function list(call: Call, { within, named }: Extent, { limit, cursor }: Pa
   const [address, room] = cursor?.split('.') ?? []
   const subject = address ? Buffer.from(address, 'base64url').toString() : undefined
   if (subject !== undefined && !isSubject(subject)) throw badCursor()
+  await new View(call, within, named).prepare()
   const view = new View(call, within, named)
   const after = subject === undefined ? undefined : { ...addressOf(subject), room }
-  const page = await pageOfFindings(call, view, listed(view, after), limit)
+  const page = await pageOfFindings(call, view, { found: listed(view, after), total: view.total() }, limit)
   const last = page.entries.at(-1)
   const next = last && Buffer.from(subjectOf({ path: last.entity_path, key: last.key })).toString('base64url')
   const inRoom = last?.room_id && roomsCovering(call.host, last.entity_path).length > 1 ? `.${last.room_id}` : ''

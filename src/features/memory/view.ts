@@ -1,4 +1,5 @@
 import { isClosed } from '../../authority/charter.ts'
+import { nextTurn } from '../../base/clock.ts'
 import { merged } from '../../base/iterables.ts'
 import type { Call } from '../../host/call.ts'
 import { defineHook } from '../../host/feature.ts'
@@ -18,6 +19,7 @@ import {
   topicsOf,
 } from '../paths/index.ts'
 import { heldSubjects } from './held-back.ts'
+import { type Behind, Hidden } from './hidden.ts'
 import { countIn, countKeys, countWithin, pathsIn, subjectsIn } from './keys.ts'
 import { canHide, readsOwnVoided, sourcesOf } from './routing.ts'
 import { currentRows, keptVoidedRows } from './rows.ts'
@@ -37,31 +39,6 @@ export function scopePath(host: Host, typed: string | undefined): string | undef
   if (typed === undefined) return undefined
   const isExact = host.memberRooms().some(({ charter }) => topicsOf(charter).some(({ path }) => path === typed))
   return isExact ? typed : readTopic(typed).path
-}
-
-/** Subjects that were filed as hidden, and the few for which a query finds otherwise. */
-class Hidden {
-  readonly #changed = new Map<string, boolean>()
-  size: number
-
-  constructor(private readonly filed: ReadonlySet<string>) {
-    this.size = filed.size
-  }
-
-  has(subject: string): boolean {
-    return this.#changed.get(subject) ?? this.filed.has(subject)
-  }
-
-  set(subject: string, isHidden: boolean): void {
-    this.size += Number(isHidden) - Number(this.has(subject))
-    this.#changed.set(subject, isHidden)
-  }
-
-  /** One for each subject. */
-  *paths(): Generator<string> {
-    for (const subject of this.filed) if (!this.#changed.has(subject)) yield addressOf(subject).path
-    for (const [subject, isHidden] of this.#changed) if (isHidden) yield addressOf(subject).path
-  }
 }
 
 /**
@@ -124,6 +101,16 @@ export class View {
     return hidden
   }
 
+  /**
+   * Counting takes one look at all that private memory and a room both have. This takes it without holding other calls up.
+   * Count with a view that is made afterwards.
+   */
+  async prepare(): Promise<void> {
+    const { clock } = this.call.host.env
+    for (const behind of this.rooms.flatMap(room => this.#filedBehind(room) ?? []))
+      if (behind.holds()) await behind.selection.prepare(behind, () => nextTurn(clock).then(behind.holds))
+  }
+
   /** How many keys the caller sees. */
   total(): number {
     return this.rooms.reduce((sum, room) => sum + this.#count(room) - this.hidden(room).size, 0)
@@ -143,30 +130,36 @@ export class View {
     return holders.slice(0, holders.indexOf(room)).some(other => others.includes(other))
   }
 
-  /** The room's keys that were filed with a value, and that an earlier holder has a row for. */
-  #filedBehind(room: Room): ReadonlySet<string> {
-    const others = this.rooms.filter(other => canHide(room, other))
-    if (others.length === 0) return new Set()
+  /** All that decides which holder of a path comes first. */
+  #orderOf(shared: Room[]): string {
     const { host } = this.call
-    const { privateRoom } = host
+    return JSON.stringify(shared.map(one => [one.id, isClosed(one.charter), this.spans(one), sharedSpans(host, one)]))
+  }
+
+  /** The room's keys that were filed with a value, and that an earlier holder has a row for. */
+  #filedBehind(room: Room): (Behind & { holds(): boolean }) | undefined {
+    const others = this.rooms.filter(other => canHide(room, other))
+    if (others.length === 0) return undefined
+    const { privateRoom, rooms, stopping } = this.call.host
     const shared = room === privateRoom ? others : [room]
-    // All that decides which holder of a path comes first.
-    const order = JSON.stringify(
-      shared.map(one => [one.id, isClosed(one.charter), this.spans(one), sharedSpans(host, one)]),
-    )
+    const order = this.#orderOf(shared)
     const selections = room.state.cache(makeSelections)
     const selection = selections.get(order) ?? new Selection()
     selections.delete(order)
     for (const oldest of selections.keys()) if (selections.size >= MOST_SELECTIONS) selections.delete(oldest)
     selections.set(order, selection)
-    const inFewer = (one: Room, span: Span): string[] => [
-      ...subjectsIn(countIn(one.state, span) < countIn(privateRoom.state, span) ? one : privateRoom, [span]),
-    ]
-    return selection.of(
-      [room, ...others].map(({ state }) => state),
-      () => shared.flatMap(one => this.spans(one).flatMap(span => inFewer(one, span))),
-      subject => this.#isBehindAnother(room, subject) && hasValue(currentRows.get(room.state, subject)?.head),
-    )
+    const spans = shared.flatMap(one => this.spans(one).map(span => [one, span] as const))
+    return {
+      selection,
+      states: [room, ...others].map(({ state }) => state),
+      *candidates() {
+        for (const [one, span] of spans)
+          yield* subjectsIn(countIn(one.state, span) < countIn(privateRoom.state, span) ? one : privateRoom, [span])
+      },
+      passes: subject => this.#isBehindAnother(room, subject) && hasValue(currentRows.get(room.state, subject)?.head),
+      holds: () =>
+        !stopping.aborted && shared.every(one => rooms.get(one.id) === one) && this.#orderOf(shared) === order,
+    }
   }
 
   #findHidden(room: Room): Hidden {
