@@ -17,9 +17,9 @@ function random() {
   seed = (seed * 48271) % 2147483647
   return seed / 2147483647
 }
-/** One of 30,000 words, the first the most common, as in natural text. */
+/** One of 30,000 words, the first the most common, as in natural text. None is a word that search leaves out. */
 const word = (rank = Math.floor(30_000 ** random())) =>
-  [...String(rank)].map(digit => `${'bdfklmnprt'[digit]}o`).join('')
+  [...String(rank)].map(digit => `${'bcfghkprvz'[digit]}o`).join('')
 const sentence = length => Array.from({ length }, () => word()).join(' ')
 const page = () => Array.from({ length: 50 }, (_, line) => draw(`${sentence(10)}.`, 72, 740 - 13 * line)).join('')
 
