@@ -121,6 +121,6 @@ test('tasks are planned, followed, edited, reassigned, cancelled and drawn', asy
   await b.press('Board')
   await b.press('Show more: blocked')
   await eventually(async () => expect(await region('Blocked', b.page).getByRole('link').count()).toBe(90))
-  await b.page.getByRole('searchbox', { name: 'Filter the tasks' }).fill('step 215')
+  await b.page.getByRole('searchbox', { name: 'Filter' }).fill('step 215')
   await card('Step 215', b.page).waitFor()
 })

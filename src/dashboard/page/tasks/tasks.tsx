@@ -23,7 +23,7 @@ export function Tasks({ within: [id] }: { within: string[] }): JSX.Element {
     <>
       <div class="tools">
         <Tabs label="Show" choices={WAYS} chosen={way} onChoose={way => shownAs.set(way)} />
-        {way !== 'Dependencies' && <SearchBox label="Filter the tasks" value={typed} onInput={setTyped} />}
+        {way !== 'Dependencies' && <SearchBox label="Filter" value={typed} onInput={setTyped} />}
         {room.writable && (
           <Button kind="primary" icon="plus" onClick={() => createTask(room)}>
             New task
