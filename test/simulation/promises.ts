@@ -122,8 +122,11 @@ export const PROMISES = {
       const stored = await device.stored()
       for (const { value, device: author } of record.kept)
         if (!samePerson(author)(device) && stored.includes(value)) yield `${device.name} holds ${value}`
-      for (const { text, isOut } of record.secrets)
-        if (isOut(device) && stored.includes(text)) yield `${device.name} was sent ${text}, written after it was out`
+      for (const { text, isOut } of record.secrets) {
+        if (!isOut(device) || !stored.includes(text)) continue
+        if (samePerson(run.rogue)(device) && record.isRepeated(text)) run.excuse('secret repeated by its person')
+        else yield `${device.name} was sent ${text}, written after it was out`
+      }
       if (inside.includes(device)) yield* checkErased(run, device, stored)
       if (device === stranger && /Checkout|shared-\d|person-d/.test(stored.toString('latin1')))
         yield 'the stranger read the room'

@@ -30,6 +30,7 @@ export const EXCEPTIONS = [
   'purge by a cut member',
   'purged text repeated',
   'purged text carried into a successor',
+  'secret repeated by its person',
   'unsent write of a revoked device',
   'copy from before a link',
   'joiner unheard of at a close',
