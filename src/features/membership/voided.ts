@@ -4,6 +4,7 @@ import { storedJson } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
 import { oneLine, plural, shortId } from '../../host/text.ts'
 import { type Entry, readBody } from '../../log/entry.ts'
+import type { Strand } from '../../log/strands.ts'
 import { authors } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import {
@@ -23,28 +24,42 @@ const PART_CHARS = 16_000
 const MOST_NAMED = 20
 const ENTRIES_AT_ONCE = 256
 
-/** This device's entries that lie beyond a cut, oldest first. */
+/** The last entry of the strand that another device is known to have received. */
+function lastSent({ sightings }: Host, room: Room, strand: Strand): number {
+  const devices = new Set(authors.rows(room.state).map(({ device }) => device))
+  const held = [...devices].flatMap(device => sightings.of(room, device)?.held ?? [])
+  return Math.max(0, ...held.flatMap(([index, seq]) => (index === strand.index ? seq : [])))
+}
+
+/** A cut may end at an entry that a copy of this home wrote. A device that is out will never be sent that one. */
+async function isCutUnseen(room: Room, seats: readonly Seat[]): Promise<boolean> {
+  const tips = room.me ? [] : seats.flatMap(seat => room.authority.cutsOn(seat, seat.device).flat())
+  return (await Promise.all(tips.map(tip => room.holds(tip)))).includes(false)
+}
+
+/** This device's entries that lie beyond a cut, oldest first. Where that cannot be told, they are the unsent ones. */
 async function* beyondCuts(host: Host, room: Room, unheard?: Seat): AsyncGenerator<Entry> {
   const { ledger, roster } = room
   const device = host.identity.device.id
   const seats = roster.seats.filter(seat => seat.device === device)
-  const limit = (seat: Seat, strand: number): number => (seat === unheard ? 0 : ledger.cuts.limit(seat, strand))
+  const isUnseen = await isCutUnseen(room, seats)
   for (const strand of room.strands.of(device)) {
-    for await (const entry of room.entriesOf(strand, Math.min(...seats.map(seat => limit(seat, strand.index))))) {
+    const lastPushed = (): number => strand.to - (host.delivery.mailboxOf(room)?.lacking([device]) ?? Infinity)
+    const most = isUnseen ? Math.max(lastSent(host, room, strand), lastPushed()) : Infinity
+    const limit = (seat: Seat): number => (seat === unheard ? 0 : Math.min(most, ledger.cuts.limit(seat, strand.index)))
+    for await (const entry of room.entriesOf(strand, Math.min(...seats.map(limit)))) {
       const seat = ledger.seatAt({ strand: strand.index, seq: entry.seq })
-      if (seat && entry.seq > limit(seat, strand.index)) yield entry
+      if (seat && entry.seq > limit(seat)) yield entry
     }
   }
 }
 
 /** This device's entries that no other is known to have received. Whoever deleted the room meant hers to go with it. */
-async function* unsent({ identity, sightings }: Host, room: Room): AsyncGenerator<Entry> {
-  const own = identity.device.id
+async function* unsent(host: Host, room: Room): AsyncGenerator<Entry> {
+  const own = host.identity.device.id
   if (room.charter.deleted?.subject === own) return
-  const devices = new Set(authors.rows(room.state).map(({ device }) => device))
-  const held = [...devices].flatMap(device => sightings.of(room, device)?.held ?? [])
   for (const strand of room.strands.of(own)) {
-    const sent = Math.max(0, ...held.flatMap(([index, seq]) => (index === strand.index ? seq : [])))
+    const sent = lastSent(host, room, strand)
     // Her memory is kept whether or not it was sent.
     for await (const entry of room.entriesOf(strand, sent)) if (entry.kind !== memoryKind.name) yield entry
   }
