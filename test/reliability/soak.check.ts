@@ -50,7 +50,7 @@ test(`memory and handles stay flat through ${MINUTES} minutes of members coming 
     await guest.stop(random.pick(['SIGKILL', 'SIGTERM']))
     await guest.start()
     counts.restarts++
-    // A room keeps its history in memory, so only the second half, in which nobody writes, can be flat.
+    // The caches fill as a room grows, so only the second half, in which nobody writes, can be flat.
     const writing = end - Date.now() > MINUTES * 30_000
     // A steady pace, as agents have: this measures leaks, and not how fast the room can be filled.
     for (let step = 0; step < 20; step++, counts.calls += writing ? 3 : 2) {
