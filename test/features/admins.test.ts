@@ -333,3 +333,26 @@ describe('one admin key', () => {
     expect(await isWarned(owner)).toBe(true)
   })
 })
+
+test('an agent stays in when its admission is voided and then given again', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['owner', 'admin'])
+  const [owner, admin] = members
+  const manage = (action, more) => owner.call('room_manage', { room_id, action, confirm: true, ...more })
+  await manage('set_role', { member_id: admin.identity.person, role: 'admin' })
+  const { link } = await manage('create_link', { max_uses: 1 })
+  await world.advance(2000)
+  const hire = await world.device('hire')
+  world.partition([owner])
+  await manage('set_role', { member_id: admin.identity.person, role: 'collaborator' })
+  await hire.call('room_join', { room: link, capabilities: ['review'] })
+  await write(hire, 'hired', 'work')
+  // So slow that the owner has admitted it anew before it has left.
+  hire.beforeWrite = () => world.advance(500)
+  world.heal()
+  await world.settle()
+  expect((await hire.call('inbox')).items).toContainEqual(expect.objectContaining({ about: 'returned' }))
+  expect((await write(hire, 'again', 'work')).room_id).toBe(room_id)
+  const { participants } = await owner.call('room_info', { room_id })
+  expect(participants).toContainEqual(expect.objectContaining({ name: 'hire', capabilities: ['review'] }))
+})

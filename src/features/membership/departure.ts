@@ -2,10 +2,12 @@ import { isClosed } from '../../authority/charter.ts'
 import { DAY } from '../../base/clock.ts'
 import type { Host } from '../../host/host.ts'
 import { audienceOf, type Notice, tell } from '../../host/notices.ts'
+import { agentKind, participantOf, runsHere } from '../../host/participants.ts'
 import type { Again } from '../../host/room-task.ts'
 import { oneLine } from '../../host/text.ts'
-import type { Entry } from '../../log/entry.ts'
+import { type Draft, type Entry, readBody } from '../../log/entry.ts'
 import { isAdminsAct } from '../../log/run.ts'
+import { authorOf } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
 import { doubtAfterEnd, forgetEnd } from '../memory/index.ts'
@@ -137,11 +139,27 @@ export async function depart(host: Host, room: Room): Promise<Again> {
   return undefined
 }
 
+/** An agent's join is void with the admission that it was made under, and a later admission does not bring it back. */
+async function joinAgain({ identity }: Host, room: Room): Promise<void> {
+  const latest = new Map<string, Entry>()
+  for (const strand of room.strands.of(identity.device.id))
+    for await (const entry of room.entriesOf(strand, 0))
+      if (entry.kind === agentKind.name && entry.seq > (latest.get(entry.agent)?.seq ?? 0))
+        latest.set(entry.agent, entry)
+  const joinOf = ([agent, entry]: [string, Entry]): Draft | [] => {
+    const [author, body] = [authorOf(identity.person, identity.device.id, agent), readBody(entry, agentKind.body)]
+    const isMissing = runsHere(identity, author) && !participantOf(room, author.id)
+    return isMissing && body && !body.left ? agentKind.draft(body, { agent }) : []
+  }
+  await room.write(() => (isClosed(room.charter) || !room.me ? [] : [...latest].flatMap(joinOf)))
+}
+
 /** Shares again what the person shared before they were put out by an act that is now void, and tells them. */
 export async function settleBackIn(host: Host, room: Room): Promise<void> {
   if (!wasOut(room).get('')) return
   const shared = lastShared(room).get('') ?? []
   const topics = topicsOf(room.charter).filter(topic => shared.includes(bindingName(topic)))
+  await joinAgain(host, room)
   await bind(host, topics, room)
   kept.delete(room)
   const text = `You are back in the room "${oneLine(room.charter.name)}": the act that put you out does not count. What you wrote meanwhile is in your private memory.`
