@@ -14,7 +14,7 @@ test('two Codex windows under one server are two agents, to its hooks and its to
   const open = await terminal()
   const first = open('codex')
   await first.shows('Trust all and continue')
-  first.press('Down', 'Enter')
+  await first.chooseSecond()
   const cart = path.join(folder, 'src/cart.ts')
   const lock = call('lock_acquire', { room_id, resource: 'file:src/cart.ts' })
   async function work(window, ...steps) {

@@ -2,7 +2,7 @@ import { execFile, execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
-import { expect, onTestFinished } from 'vitest'
+import { expect, onTestFinished, vi } from 'vitest'
 import { daemonHere, eventually, LOOPBACK, machine, scratch } from '../support/processes.ts'
 import { scriptedModel } from './model.ts'
 import { BIN, PROGRAMS } from './programs.ts'
@@ -22,7 +22,14 @@ async function terminal(env, folder) {
     const shows = text => eventually(() => expect(screen()).toContain(text))
     return {
       shows,
-      press,
+      /** Codex drops the keys that come while it is still starting, so one that moved nothing is pressed again. */
+      async chooseSecond() {
+        await eventually(async () => {
+          if (screen().includes('› 1.')) press('Down')
+          await vi.waitFor(() => expect(screen()).toContain('› 2.'), { timeout: 5000 })
+        })
+        press('Enter')
+      },
       async enter(text) {
         // Pasted, because Codex takes an Enter that closely follows typed keys for a new line.
         tmux('set-buffer', text, ';', 'paste-buffer', '-p', '-t', target)
