@@ -122,14 +122,19 @@ export class Operations {
   }
 }
 
-const makeOperations = (host: Host): Operations => new Operations(featuresOf(host))
+const byFeatures = new WeakMap<readonly Feature[], Operations>()
 
-export const operationOf = (host: Host, name: string): AnyOperation | undefined =>
-  host.service(makeOperations).get(name)
+function operationsOf({ features }: Host): Operations {
+  const operations = byFeatures.get(features) ?? new Operations(features)
+  byFeatures.set(features, operations)
+  return operations
+}
+
+export const operationOf = (host: Host, name: string): AnyOperation | undefined => operationsOf(host).get(name)
 
 /** Every way in ends here. It throws only `RoomdError`. */
 export const runOperation = (host: Host, caller: Caller, name: string, given: unknown = {}): Promise<Result> =>
-  host.service(makeOperations).run(host, caller, name, given)
+  operationsOf(host).run(host, caller, name, given)
 
 export const daemonStopping = (): RoomdError =>
   new RoomdError(

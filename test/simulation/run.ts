@@ -8,6 +8,8 @@ import { idOf, personOf, Record } from './record.ts'
 import { extractingInPlace } from './workloads/files.ts'
 import { WORKFLOW_KINDS, workflowWorkload } from './workloads/workflows.ts'
 
+const USUAL_FEATURES = [...FEATURES, extractingInPlace]
+
 export const isAnswer = ({ code, crashed }) => !code && !crashed
 
 /** A cut is refused while the mailbox cannot be read, and its author goes ahead anyway. */
@@ -61,8 +63,8 @@ export class Run {
   #dying = new Map()
   #numbers = 0
 
-  static async begin(seed, traits, chosen = FEATURES) {
-    const features = [...chosen, extractingInPlace]
+  static async begin(seed, traits, chosen) {
+    const features = chosen ? [...chosen, extractingInPlace] : USUAL_FEATURES
     const run = new Run()
     const world = new World(seed)
     const { random } = world

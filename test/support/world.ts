@@ -21,6 +21,7 @@ export class World {
   onFrame = undefined
   /** What any daemon logged as an error. */
   errors = []
+  /** The next one is last. */
   #timers = []
   #remotes = new Map()
   #severed = new Set()
@@ -33,9 +34,9 @@ export class World {
 
   after(ms, run) {
     const timer = { at: this.now + Math.max(0, ms), run }
-    this.#timers.splice(this.#timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer)
+    this.#timers.splice(this.#timers.findLastIndex(({ at }) => at > timer.at) + 1, 0, timer)
     return () => {
-      const index = this.#timers.indexOf(timer)
+      const index = this.#timers.lastIndexOf(timer)
       if (index >= 0) this.#timers.splice(index, 1)
     }
   }
@@ -109,7 +110,7 @@ export class World {
   async #runTimers() {
     // Each turn lets all work that waits on no timer finish before time moves.
     for (await turn(); this.#waiters > 0; await turn()) {
-      const timer = this.#timers.shift()
+      const timer = this.#timers.pop()
       this.now = Math.max(this.now, timer?.at ?? 0)
       timer?.run()
     }
