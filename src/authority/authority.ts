@@ -110,9 +110,16 @@ export class Authority {
     return this.charter?.bots.has(person as PersonId) ?? false
   }
 
-  /** The demotions and removals that end this claim. A cut beats every grant that had not seen it. */
+  /**
+   * The demotions and removals that end this claim. A cut beats every grant that had not seen it. But two demotions to
+   * one role that were made apart agree, and would otherwise add up to a removal.
+   */
   endings({ person, basis }: Claim): ActOf<'auth.cut'>[] {
-    return this.cutsOf(person).filter(({ entry }) => !this.descends(basis, entry.id))
+    const act = this.history.act(basis)
+    const demotion = act?.kind === 'auth.cut' && act.body.role !== null ? act.body : undefined
+    const agrees = ({ entry, body }: ActOf<'auth.cut'>): boolean =>
+      body.person === demotion?.person && body.role === demotion.role && !this.descends(entry.id, basis)
+    return this.cutsOf(person).filter(cut => !this.descends(basis, cut.entry.id) && !agrees(cut))
   }
 
   /** The entry by which the claim never counted: its basis is void, or is a link that was ended without keeping it. */

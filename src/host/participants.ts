@@ -24,11 +24,18 @@ export const participantRows = new Table<{ stamp: Stamp; at: number; left: boole
   { hot: true },
 )
 
+const agentBody = z.object({
+  capabilities: capabilityList,
+  human: z.boolean().optional(),
+  left: z.boolean().optional(),
+})
+export type AgentBody = z.infer<typeof agentBody>
+
 /** An agent joins, changes its capabilities, or leaves. */
 export const agentKind = defineKind({
   name: 'agent',
   subject: byAuthor,
-  body: z.object({ capabilities: capabilityList, human: z.boolean().optional(), left: z.boolean().optional() }),
+  body: agentBody,
   remains: { of: body => ({ ...body, capabilities: [] }) },
   viewers: true,
   file(state, filed) {

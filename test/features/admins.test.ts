@@ -130,6 +130,20 @@ describe('two daemons with one duty', () => {
     await refused(later.call('room_join', { room: link }), 'link_invalid')
   })
 
+  test('someone whom both demoted is a viewer', async () => {
+    const { world, room_id, setRole, roles, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+    world.partition([owner])
+    world.partition([admin])
+    await setRole(owner, b, 'viewer')
+    await setRole(admin, b, 'viewer')
+    world.heal()
+    await world.settle()
+    for (const device of [owner, admin, b]) expect((await roles(device)).b).toBe('viewer')
+    await setRole(admin, b, 'collaborator')
+    await world.settle()
+    expect((await write(b, 'again', 'work')).room_id).toBe(room_id)
+  })
+
   test("an admin's removal of someone whom the owner made an admin meanwhile is void", async () => {
     const { world, setRole, remove, roles, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
     world.partition([owner])
@@ -230,6 +244,23 @@ describe('a dismissed admin', () => {
     await b.start()
     await meet(owner, admin, b)
     expect((await write(b, 'k', 1)).room_id).toBe(room_id)
+  })
+
+  test('DURABLE: a member who comes back to a demotion is told what that has voided', async () => {
+    const { world, setRole, remove, roles, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+    world.partition([owner])
+    await setRole(owner, b, 'viewer')
+    await setRole(owner, admin, 'collaborator')
+    await write(b, 'late', 'work')
+    await world.advance(2000)
+    await remove(admin, b)
+    await world.advance(2000)
+    expect(await inboxOf(b, { about: 'removed' })).toHaveLength(1)
+    world.heal()
+    await world.settle()
+    expect((await roles(b)).b).toBe('viewer')
+    expect(await inboxOf(b, { about: 'voided' })).toHaveLength(1)
+    expect((await read(b, 'late')).value).toBe('work')
   })
 
   test('a device that she removed comes back, and a file that she purged is fetched again', async () => {

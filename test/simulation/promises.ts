@@ -81,7 +81,7 @@ export const PROMISES = {
       if (all() !== before) yield `a rebuild gives ${device.name} other rows`
     }
     for (const device of run.members)
-      if (!run.record.mayBeOut(device) && !run.roomOf(device)) yield `${device.name} has lost the room`
+      if (!run.record.mayBeRemoved(device) && !run.roomOf(device)) yield `${device.name} has lost the room`
   },
 
   async *AUTHORISED(run) {

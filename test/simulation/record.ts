@@ -61,6 +61,11 @@ export class Record {
     return this.cuts.some(({ covers, closes }) => !closes && covers(device))
   }
 
+  /** The same, but for a demotion too. */
+  mayBeRemoved(device) {
+    return this.cuts.some(({ covers, closes, demotes }) => !closes && !demotes && covers(device))
+  }
+
   /** Whether the device was cut by someone who did not have the text from it. */
   mayLose(device, text) {
     return this.cuts.some(({ covers, had }) => covers(device) && (!had.includes(text) || this.isRepeated(text)))

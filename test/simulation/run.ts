@@ -199,7 +199,7 @@ export class Run {
   /** Takes an action that cuts the covered devices off, and says whether it returned. `binds` is false if it may be void. */
   async cut(by, action, args, { covers, binds = true }) {
     if (!by.running) return false
-    const cut = { covers, closes: action === 'close', had: await by.stored() }
+    const cut = { covers, closes: action === 'close', demotes: action === 'set_role', had: await by.stored() }
     this.record.cuts.push(cut)
     if (!isAnswer(await this.manage(by, action, args))) return false
     if (binds) cut.accepted = await by.stored()

@@ -1,8 +1,9 @@
 import { isClosed } from '../../authority/charter.ts'
 import { DAY } from '../../base/clock.ts'
+import type { EntryId } from '../../base/ids.ts'
 import type { Host } from '../../host/host.ts'
-import { audienceOf, type Notice, tell } from '../../host/notices.ts'
-import { agentKind, participantOf, runsHere } from '../../host/participants.ts'
+import { type Notice, tell } from '../../host/notices.ts'
+import { type AgentBody, agentKind, participantOf, runsHere } from '../../host/participants.ts'
 import type { Again } from '../../host/room-task.ts'
 import { oneLine } from '../../host/text.ts'
 import { type Draft, type Entry, readBody } from '../../log/entry.ts'
@@ -29,6 +30,12 @@ const lastShared = (room: Room): Records<string[]> => room.records('last-shared'
 
 /** Set while this device has been out of the room, and has not settled back in. */
 const wasOut = (room: Room): Records<true> => room.records('was-out')
+
+/**
+ * Set once the device has dropped the room and been let back. Its old writes then come from whoever holds them, at any
+ * time, and a cut that it had not heard of may have voided some. `voided` is the last of those to arrive.
+ */
+export const returnOf = (room: Room): Records<{ since: number; voided?: EntryId }> => room.records('return')
 
 /** Saves what the person keeps of a room that they are no longer in. */
 export async function keepOwnWork(host: Host, room: Room): Promise<void> {
@@ -91,19 +98,29 @@ function noticeOf(host: Host, room: Room): Farewell | undefined {
   return { id: revocation.id, about: 'join_revoked', text: `${why}, so you now wait for approval. ${keep}` }
 }
 
+/** By agent, how each of this device's last joined, whether or not that counts. One that has left is left out. */
+async function lastJoins({ identity }: Host, room: Room): Promise<[string, AgentBody][]> {
+  const latest = new Map<string, Entry>()
+  for (const strand of room.strands.of(identity.device.id))
+    for await (const entry of room.entriesOf(strand, 0))
+      if (entry.kind === agentKind.name && entry.seq > (latest.get(entry.agent)?.seq ?? 0))
+        latest.set(entry.agent, entry)
+  return [...latest].flatMap(([agent, entry]): [string, AgentBody][] => {
+    const body = readBody(entry, agentKind.body)
+    const isOurs = runsHere(identity, authorOf(identity.person, identity.device.id, agent))
+    return isOurs && body && !body.left ? [[agent, body]] : []
+  })
+}
+
 async function askAgain(host: Host, room: Room): Promise<void> {
-  const agents = audienceOf(host, room)
+  const joins = await lastJoins(host, room)
   const topics = lastShared(room).get('') ?? []
   const ticket = { ...ticketToReturn(host, room), link: ticketById(host, room.id).link, topics }
   await host.dropRoom(room)
   const joining = await host.rooms.list(room.id, { stage: 'joining', ticket })
-  for (const agent of agents) {
-    await applicantsOf(joining).set(agent, {
-      capabilities: [],
-      human: agent === host.identity.name,
-      share_history: false,
-    })
-  }
+  const person: [string, AgentBody] = [host.identity.name, { capabilities: [], human: true }]
+  for (const [agent, { capabilities, human = false }] of new Map([person, ...joins]))
+    await applicantsOf(joining).set(agent, { capabilities, human, share_history: false })
 }
 
 /** All else goes, as at any removal. */
@@ -140,18 +157,12 @@ export async function depart(host: Host, room: Room): Promise<Again> {
 }
 
 /** An agent's join is void with the admission that it was made under, and a later admission does not bring it back. */
-async function joinAgain({ identity }: Host, room: Room): Promise<void> {
-  const latest = new Map<string, Entry>()
-  for (const strand of room.strands.of(identity.device.id))
-    for await (const entry of room.entriesOf(strand, 0))
-      if (entry.kind === agentKind.name && entry.seq > (latest.get(entry.agent)?.seq ?? 0))
-        latest.set(entry.agent, entry)
-  const joinOf = ([agent, entry]: [string, Entry]): Draft | [] => {
-    const [author, body] = [authorOf(identity.person, identity.device.id, agent), readBody(entry, agentKind.body)]
-    const isMissing = runsHere(identity, author) && !participantOf(room, author.id)
-    return isMissing && body && !body.left ? agentKind.draft(body, { agent }) : []
-  }
-  await room.write(() => (isClosed(room.charter) || !room.me ? [] : [...latest].flatMap(joinOf)))
+async function joinAgain(host: Host, room: Room): Promise<void> {
+  const { person, device } = host.identity
+  const joins = await lastJoins(host, room)
+  const joinOf = ([agent, body]: [string, AgentBody]): Draft | [] =>
+    participantOf(room, authorOf(person, device.id, agent).id) ? [] : agentKind.draft(body, { agent })
+  await room.write(() => (isClosed(room.charter) || !room.me ? [] : joins.flatMap(joinOf)))
 }
 
 /** Shares again what the person shared before they were put out by an act that is now void, and tells them. */
@@ -190,6 +201,7 @@ export async function lookAfterEnded(host: Host, room: Room): Promise<Again> {
   if (ticket && isLetBack(host, room)) {
     await wasOut(room).set('', true)
     await lastShared(room).set('', ticket.topics)
+    await returnOf(room).set('', { since: await firstHeard(room, 'departure', env.clock.now()) })
     await rooms.list(room.id, { stage: 'joining', ticket })
     return undefined
   }

@@ -12,6 +12,7 @@ import { oneLine, shortId } from '../../host/text.ts'
 import type { Entry } from '../../log/entry.ts'
 import { isAdminsAct } from '../../log/run.ts'
 import type { Room } from '../../room/room.ts'
+import { stands } from '../../room/verdict.ts'
 import { doubtAfterEnd } from '../memory/index.ts'
 import {
   covers,
@@ -25,7 +26,7 @@ import {
   unbind,
 } from '../paths/index.ts'
 import { stillLinked } from './cuts.ts'
-import { depart, lookAfterEnded, settleBackIn } from './departure.ts'
+import { depart, lookAfterEnded, returnOf, settleBackIn } from './departure.ts'
 import { firstHeard, heardOf } from './heard.ts'
 import { keepings, keepMemory, keepSubjects } from './keep-memory.ts'
 import { type Need, touches } from './needs.ts'
@@ -42,6 +43,14 @@ export class MemberTasks {
 
   constructor(private readonly host: Host) {
     this.task = new RoomTask(host, "acting on a room's decisions", room => this.#round(room))
+    host.rooms.opened.on(room => room.noticed.on(judged => stands(judged) || this.#noteVoided(room, judged.entry)))
+  }
+
+  #noteVoided(room: Room, { id }: Entry): void {
+    const back = returnOf(room).get('')
+    if (!back) return
+    this.host.background('noting a voided write', () => returnOf(room).set('', { ...back, voided: id }))
+    void this.task.wake(room)
   }
 
   /** Between hearing of a room's end and having kept its memory, a read would find nothing. It waits for this. */
@@ -112,6 +121,11 @@ export class MemberTasks {
       if (id === due.at(-1)?.id) this.#atLastStep.set(room, standing)
       if ((await react(since)) === 'not yet') waiting = true
       else await heardOf(room).set(id, { since, done: true })
+    }
+    const back = returnOf(room).get('')
+    if (back?.voided && !waiting) {
+      await keepVoided(this.host, room, back.since)
+      if (returnOf(room).get('')?.voided === back.voided) await returnOf(room).set('', { since: back.since })
     }
     return { onNews: waiting }
   }

@@ -45,6 +45,9 @@ export function brokenPromise(acts, { authority, charter, members }) {
     const isUnopposed = cut =>
       cut.kind !== 'auth.cut' || cut.body.person !== body.person || !stands(cut) || hasSeen(act, cut)
     if (kind === 'auth.grant' && !members.has(body.person) && acts.every(isUnopposed)) return 'a grant admits nobody'
+    const isRemoval = cut => cut.body.role === null && !isUnopposed(cut)
+    if (kind === 'auth.cut' && body.role && !members.has(body.person) && !acts.some(isRemoval))
+      return 'a demotion has removed someone'
   }
   return undefined
 }
