@@ -25,6 +25,8 @@ export type ClaimSource = (room: Room) => Iterable<Claim>
 export interface BlobStore {
   /** Changes whenever it may have more. Undefined for a room that has no such place. */
   edition(room: Room): number | undefined
+  /** Looks there now. It never throws. */
+  look(room: Room): Promise<void>
   /** Undefined if it does not have the blob. It throws unless `check` passes the bytes. */
   fetch(room: Room, blob: Blob, check: (bytes: Uint8Array) => boolean): Promise<Uint8Array | undefined>
 }
@@ -108,6 +110,11 @@ export class RoomBlobs {
     let done = missing.length === 0
     this.host.background('fetching files', async () => {
       for (const blob of missing) await this.fetch(blob)
+      // An entry can arrive before its file is in the store, and the last look there may be a minute old.
+      const { store } = this.supply
+      const edition = store?.edition(this.room)
+      if (missing.some(blob => !this.folder.has(blob))) await store?.look(this.room)
+      if (store?.edition(this.room) !== edition) for (const blob of missing) await this.fetch(blob)
       done = true
       this.settled.emit()
     })

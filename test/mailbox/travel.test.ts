@@ -124,6 +124,19 @@ test('a removal keeps what the mailbox held, tells her, and frees her ref', asyn
   expect(await di.call('read_attachment', { room_id, attachment_id })).toMatchObject({ available: true })
 })
 
+test('a file that was pushed after its entry arrived is read at once', async () => {
+  const { world, room_id, members } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  world.heal()
+  await world.settle()
+  const { attachment_id } = await ana.call('attach', { room_id, path: file('trace.txt', 'a trace') })
+  await world.advance(1000)
+  await sync(bo)
+  world.partition([ana])
+  await sync(ana)
+  expect(await bo.call('read_attachment', { room_id, attachment_id })).toMatchObject({ text: 'a trace' })
+})
+
 test('someone who leaves is done once the mailbox has it, and what they wrote stays', async () => {
   const { world, remote, members, device, join, manage, room_id } = await apart(['ana', 'bo'])
   const [ana, bo] = members

@@ -49,8 +49,8 @@ export class MemberTasks {
   #noteVoided(room: Room, { id }: Entry): void {
     const back = returnOf(room).get('')
     if (!back) return
-    this.host.background('noting a voided write', () => returnOf(room).set('', { ...back, voided: id }))
-    void this.task.wake(room)
+    const noted = returnOf(room).set('', { ...back, voided: id })
+    this.host.background('keeping a voided write', () => noted.then(() => this.task.wake(room)))
   }
 
   /** Between hearing of a room's end and having kept its memory, a read would find nothing. It waits for this. */
@@ -123,9 +123,9 @@ export class MemberTasks {
       else await heardOf(room).set(id, { since, done: true })
     }
     const back = returnOf(room).get('')
-    if (back?.voided && !waiting) {
+    if (back?.voided && !waiting && !heardOf(room).get(back.voided)) {
       await keepVoided(this.host, room, back.since)
-      if (returnOf(room).get('')?.voided === back.voided) await returnOf(room).set('', { since: back.since })
+      await heardOf(room).set(back.voided, { since: back.since, done: true })
     }
     return { onNews: waiting }
   }
