@@ -262,6 +262,38 @@ describe('following', () => {
     expect((await write(staff, 'later', 'v')).room_id).toBe(next)
   })
 
+  test('AVAILABLE: writes go to the successor if the old room is closed while the person waits to follow', async () => {
+    const { world, room_id, manage, owner, heir, staff } = await setUp()
+    const successor = (await succeed(heir, room_id)).room_id
+    await world.advance(2000)
+    world.partition([heir])
+    expect((await follow(staff, successor)).status).toBe('pending')
+    await manage(owner, 'close', { confirm: true })
+    await world.advance(2000)
+    world.heal()
+    await world.settle()
+    expect((await write(staff, 'k', 'v')).room_id).toBe(successor)
+  })
+
+  test('AVAILABLE: no write is refused while someone who had joined before the offer came follows', async () => {
+    const { world, room_id, heir, staff } = await setUp()
+    world.latency = () => 400
+    const successor = (await succeed(heir, room_id)).room_id
+    const { link } = await managing(successor)(heir, 'create_link')
+    expect(await follow(staff, link)).not.toHaveProperty('following')
+    await world.settle()
+    staff.beforeWrite = () => world.advance(50)
+    expect(staff.room(successor).me).toBeDefined()
+    const writes = [write(staff, 'k', 0)]
+    const following = follow(staff, successor)
+    for (let at = 1; at < 200; at++) {
+      writes.push(write(staff, 'k', at))
+      await world.advance(20)
+    }
+    await following
+    expect(new Set((await Promise.all(writes)).map(({ room_id }) => room_id))).toEqual(new Set([room_id, successor]))
+  })
+
   test("a person's other device follows with them", async () => {
     const { world, room_id, owner, heir, staff } = await setUp()
     const laptop = await world.device('laptop')

@@ -127,14 +127,16 @@ test('a removal keeps what the mailbox held, tells her, and frees her ref', asyn
 test('a file that was pushed after its entry arrived is read at once', async () => {
   const { world, room_id, members } = await apart(['ana', 'bo'])
   const [ana, bo] = members
+  await ana.call('room_manage', { room_id, action: 'update', limits: { attachment_bytes: 3_000_000 } })
   world.heal()
   await world.settle()
-  const { attachment_id } = await ana.call('attach', { room_id, path: file('trace.txt', 'a trace') })
+  // Too large to be fetched unasked.
+  const { attachment_id } = await ana.call('attach', { room_id, path: file('trace.bin', Buffer.alloc(2_500_000)) })
   await world.advance(1000)
   await sync(bo)
   world.partition([ana])
   await sync(ana)
-  expect(await bo.call('read_attachment', { room_id, attachment_id })).toMatchObject({ text: 'a trace' })
+  expect(await bo.call('read_attachment', { room_id, attachment_id })).toMatchObject({ available: true })
 })
 
 test('someone who leaves is done once the mailbox has it, and what they wrote stays', async () => {

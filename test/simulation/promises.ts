@@ -42,7 +42,12 @@ function lossOf(run, write) {
   if (isStranded(run, device) && holds(device.room(room_id), write)) return run.excuse('joiner unheard of at a close')
   if (!privateRoom.me && wasTold(device, 'device_revoked')) return run.excuse('unsent write of a revoked device')
   if (!holds(privateRoom, write)) return 'was voided, and not kept'
-  return wasTold(device, 'voided') ? run.count('voided') : 'was voided, and its author was not told'
+  if (wasTold(device, 'voided')) return run.count('voided')
+  const hadGone = !run.roomOf(device) && ['removed', 'device_removed'].some(about => wasTold(device, about))
+  const wasReceived = run.record.cuts.some(({ covers, had }) => covers(device) && had.includes(value))
+  return hadGone && wasReceived
+    ? run.excuse('voided after its author had gone')
+    : 'was voided, and its author was not told'
 }
 
 /** The room is named, because a demoted member otherwise reads her own voided write. */

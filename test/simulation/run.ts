@@ -33,6 +33,7 @@ export const EXCEPTIONS = [
   'purged text repeated',
   'purged text carried into a successor',
   'secret repeated by its person',
+  'voided after its author had gone',
   'unsent write of a revoked device',
   'copy from before a link',
   'joiner unheard of at a close',

@@ -3,7 +3,7 @@ import type { RoomId } from '../../base/ids.ts'
 import { either, words } from '../../base/wording.ts'
 import type { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
-import { isSetAside } from '../../host/moves.ts'
+import { isSetAside, roomInUse } from '../../host/moves.ts'
 import { audienceOf } from '../../host/notices.ts'
 import { shortId } from '../../host/text.ts'
 import type { Room } from '../../room/room.ts'
@@ -85,9 +85,10 @@ export function assertNoDoubt(call: Call, room: Room, path: string): void {
   const tied = call.tie && call.host.rooms.get(call.tie)
   if (tied && call.host.rooms.listing(tied).stage === 'joining')
     throw refusal(path, room, "this repository's room, to which you have not been admitted", 'name that room')
+  // What was meant for a room is meant for the successor to which the person has followed it.
   const doubt = doubtsIn(room)
     .get(call.agent)
-    ?.find(one => isAbout(one, path))
+    ?.find(one => isAbout(one, path) && roomInUse(call.host, one.room) !== room.id)
   if (!doubt) return
   const other = doubt.ended
     ? `the room ${doubt.ended.label}, which no longer takes it`

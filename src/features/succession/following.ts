@@ -5,7 +5,7 @@ import { either, type Words, words } from '../../base/wording.ts'
 import { moveLockRoom } from '../../git/remotes.ts'
 import type { Call } from '../../host/call.ts'
 import type { Host } from '../../host/host.ts'
-import { memberRoom, moveRows, roomInUse, writeMoves } from '../../host/moves.ts'
+import { isSetAside, memberRoom, moveRows, roomInUse, writeMoves } from '../../host/moves.ts'
 import { tell } from '../../host/notices.ts'
 import { agentKind, participantRows, participantsOf } from '../../host/participants.ts'
 import { oneLine, sentences } from '../../host/text.ts'
@@ -57,18 +57,26 @@ export async function settleIn(host: Host, room: Room): Promise<void> {
 }
 
 /** In this order, a write goes at every moment to the old room or to the new one, and never to private memory. */
-export function moveInto(host: Host, room: Room, { from, topics }: Wish): Promise<void> {
+async function move(host: Host, room: Room, { from, topics }: Wish): Promise<void> {
+  const others = from.filter(id => id !== room.id)
+  const held = others.flatMap(id => memberRoom(host, id) ?? [])
+  for (const old of held) await moveAgents(host, old, room)
+  const shared = topicsOf(room.charter).filter(topic => topics.includes(bindingName(topic)) && !isReserved(topic.path))
+  await bind(host, shared, room)
+  await writeMoves(host, [{ room: room.id, to: null }, ...others.map(id => ({ room: id, to: room.id }))])
+  await settleIn(host, room)
+  for (const old of held) await unbind(host, old)
+}
+
+/** Calls wait for a move into a room that the person had already joined, or they would be asked which room they mean. */
+export const moving = (): { underWay?: Promise<unknown> } => ({})
+
+export function moveInto(host: Host, room: Room, wish: Wish): Promise<void> {
   return host.service(topicTurns).take(async () => {
-    const others = from.filter(id => id !== room.id)
-    const held = others.flatMap(id => memberRoom(host, id) ?? [])
-    for (const old of held) await moveAgents(host, old, room)
-    const shared = topicsOf(room.charter).filter(
-      topic => topics.includes(bindingName(topic)) && !isReserved(topic.path),
-    )
-    await bind(host, shared, room)
-    await writeMoves(host, [{ room: room.id, to: null }, ...others.map(id => ({ room: id, to: room.id }))])
-    await settleIn(host, room)
-    for (const old of held) await unbind(host, old)
+    const [state, isInBoth] = [host.service(moving), !isSetAside(host, room)]
+    const done = move(host, room, wish)
+    if (isInBoth) state.underWay = Promise.allSettled([done])
+    await done.finally(() => delete state.underWay)
   })
 }
 

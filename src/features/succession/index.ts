@@ -4,7 +4,7 @@ import type { Host } from '../../host/host.ts'
 import { moveKind } from '../../host/moves.ts'
 import type { Room } from '../../room/room.ts'
 import { followingHook, successorsHook } from '../rooms/index.ts'
-import { followingBy } from './following.ts'
+import { followingBy, moving } from './following.ts'
 import { offerKind, offerOutput, offersIn, showOffer } from './offers.ts'
 import { roomSucceed, successorList } from './operations.ts'
 import { successionTask } from './task.ts'
@@ -24,6 +24,7 @@ export const succession = defineFeature({
     followingHook(host).push((call, id, confirm) => followingBy(call, id, confirm, room => task.wake(room)))
     successorsHook(host).push(room => offerTexts(host, room))
   },
+  beforeCall: ({ host }) => host.service(moving).underWay,
   roomInfo: {
     shape: { successors: z.array(offerOutput).optional() },
     get(call, room) {
