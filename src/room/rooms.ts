@@ -8,6 +8,7 @@ import { buildEntry, SALT_BYTES } from '../log/entry.ts'
 import { encodeRun, parseRun, type Run, signRun, splitRun } from '../log/run.ts'
 import { Records } from '../store/records.ts'
 import { RoomKeys } from './keys.ts'
+import { OwnLog } from './own-log.ts'
 import type { Source } from './parked.ts'
 import type { RoomParts } from './parts.ts'
 import { runsOf } from './reader.ts'
@@ -141,10 +142,15 @@ export class Rooms {
     })
   }
 
-  /** Takes the room off this machine's disk. With a listing, its authority log alone remains, listed so. */
+  /**
+   * Takes the room off this machine's disk. With a listing, its authority log remains, listed so. Unless the room was
+   * deleted, the device may then be let back, and keeps its `OwnLog` for that.
+   */
   drop(room: Room, listing?: Listing): Promise<void> {
     return this.#turns.take(async () => {
       if (this.get(room.id) !== room) return
+      const own = new OwnLog(this.parts.store, room.id)
+      await (listing && !room.charter.deleted ? own.keep(room, this.parts.identity.device.id) : own.forget())
       const dropping: Dropping = { stage: 'dropping', remains: listing && { listing, runs: await authorityRuns(room) } }
       await this.#listings.set(room.id, dropping)
       this.#held.delete(room.id)

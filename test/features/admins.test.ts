@@ -263,6 +263,31 @@ describe('a dismissed admin', () => {
     expect((await read(b, 'late')).value).toBe('work')
   })
 
+  test('DURABLE: what only she had of a member whom she removed comes back with that member', async () => {
+    const { world, room_id, remove, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+    world.partition([owner])
+    await b.agent('helper').call('room_join', { room: room_id })
+    await b.call('send_text', { room_id, text: 'only she had this' })
+    await write(admin, 'k', 'hers')
+    await world.advance(2000)
+    await write(b, 'k', 'over hers')
+    await world.advance(2000)
+    await remove(admin, b)
+    await world.advance(2000)
+    await remove(owner, admin)
+    world.heal()
+    await world.settle()
+    expect(await messagesOf(owner, room_id)).toContain('only she had this')
+    expect((await write(b.agent('helper'), 'again', 'work')).room_id).toBe(room_id)
+    // It follows an entry of hers, which has gone with her.
+    expect(await inboxOf(b, { about: 'voided' })).toMatchObject([
+      { kept: [{ key: expect.stringMatching(/^memory-/) }] },
+    ])
+    expect((await read(b, 'k')).value).toBe('over hers')
+    expect(String(await b.stored())).not.toContain('own-log/')
+    for (const device of [owner, b]) expect(await inboxOf(device, { about: 'branched' })).toEqual([])
+  })
+
   test('a device that she removed comes back, and a file that she purged is fetched again', async () => {
     const { world, room_id, manage, setRole, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
     const file = path.join(scratch(), 'run.log')

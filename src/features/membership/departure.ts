@@ -1,41 +1,31 @@
 import { isClosed } from '../../authority/charter.ts'
-import { DAY } from '../../base/clock.ts'
-import type { EntryId } from '../../base/ids.ts'
 import type { Host } from '../../host/host.ts'
 import { type Notice, tell } from '../../host/notices.ts'
-import { type AgentBody, agentKind, participantOf, runsHere } from '../../host/participants.ts'
+import { type AgentBody, agentKind, runsHere } from '../../host/participants.ts'
 import type { Again } from '../../host/room-task.ts'
 import { oneLine } from '../../host/text.ts'
-import { type Draft, type Entry, readBody } from '../../log/entry.ts'
+import { type Entry, readBody } from '../../log/entry.ts'
 import { isAdminsAct } from '../../log/run.ts'
 import { authorOf } from '../../room/author.ts'
 import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
-import { doubtAfterEnd, forgetEnd } from '../memory/index.ts'
-import { bind, bindingName, isBound, outermost, topicsAddedBy, topicsOf, unbind } from '../paths/index.ts'
+import { doubtAfterEnd } from '../memory/index.ts'
+import { bindingName, isBound, outermost, topicsAddedBy, topicsOf, unbind } from '../paths/index.ts'
 import { applicantsOf } from './applicants.ts'
-import { firstHeard, heardOf } from './heard.ts'
+import { firstHeard } from './heard.ts'
 import { keepMemory } from './keep-memory.ts'
 import { ticketById, ticketToReturn } from './tickets.ts'
 import { tellOfVoidActs } from './void-acts.ts'
 import { keepVoided } from './voided.ts'
 
-/** How long an ended room dials its members. After that it only answers those who call. */
-const DIAL_FOR = 30 * DAY
-
-const kept = new WeakSet<Room>()
+/** The rooms of which the person's own work has been saved. */
+export const kept = new WeakSet<Room>()
 
 /** By `bindingName`, the topics that the person was sharing when they found that they were out. */
-const lastShared = (room: Room): Records<string[]> => room.records('last-shared')
+export const lastShared = (room: Room): Records<string[]> => room.records('last-shared')
 
 /** Set while this device has been out of the room, and has not settled back in. */
-const wasOut = (room: Room): Records<true> => room.records('was-out')
-
-/**
- * Set once the device has dropped the room and been let back. Its old writes then come from whoever holds them, at any
- * time, and a cut that it had not heard of may have voided some. `voided` is the last of those to arrive.
- */
-export const returnOf = (room: Room): Records<{ since: number; voided?: EntryId }> => room.records('return')
+export const wasOut = (room: Room): Records<true> => room.records('was-out')
 
 /** Saves what the person keeps of a room that they are no longer in. */
 export async function keepOwnWork(host: Host, room: Room): Promise<void> {
@@ -67,7 +57,7 @@ function noticeOf(host: Host, room: Room): Farewell | undefined {
   const { charter, roster, authority } = room
   const name = oneLine(charter.name)
   const keep =
-    'The memory that you wrote is now private. Messages, notes and files that the room had received are no longer on this machine.'
+    'The memory that you wrote is now private. Messages, notes and files that the room had received can no longer be read here.'
   if (charter.deleted) {
     const decidedHere = charter.deleted.subject === device.id
     return decidedHere ? undefined : { id: room.id, about: 'deleted', text: `The room "${name}" was deleted. ${keep}` }
@@ -99,7 +89,7 @@ function noticeOf(host: Host, room: Room): Farewell | undefined {
 }
 
 /** By agent, how each of this device's last joined, whether or not that counts. One that has left is left out. */
-async function lastJoins({ identity }: Host, room: Room): Promise<[string, AgentBody][]> {
+export async function lastJoins({ identity }: Host, room: Room): Promise<[string, AgentBody][]> {
   const latest = new Map<string, Entry>()
   for (const strand of room.strands.of(identity.device.id))
     for await (const entry of room.entriesOf(strand, 0))
@@ -123,7 +113,7 @@ async function askAgain(host: Host, room: Room): Promise<void> {
     await applicantsOf(joining).set(agent, { capabilities, human, share_history: false })
 }
 
-/** All else goes, as at any removal. */
+/** All else goes, as at any removal, but for the device's own log. */
 function keepWayBack(host: Host, room: Room): Promise<void> {
   const ticket = { ...ticketToReturn(host, room), topics: lastShared(room).get('') ?? [] }
   return host.dropRoom(room, { stage: 'ended', ticket })
@@ -154,63 +144,4 @@ export async function depart(host: Host, room: Room): Promise<Again> {
   else if (notice?.about === 'join_revoked' && !isClosed(room.charter)) await askAgain(host, room)
   else await host.dropRoom(room)
   return undefined
-}
-
-/** An agent's join is void with the admission that it was made under, and a later admission does not bring it back. */
-async function joinAgain(host: Host, room: Room): Promise<void> {
-  const { person, device } = host.identity
-  const joins = await lastJoins(host, room)
-  const joinOf = ([agent, body]: [string, AgentBody]): Draft | [] =>
-    participantOf(room, authorOf(person, device.id, agent).id) ? [] : agentKind.draft(body, { agent })
-  await room.write(() => (isClosed(room.charter) || !room.me ? [] : joins.flatMap(joinOf)))
-}
-
-/** Shares again what the person shared before they were put out by an act that is now void, and tells them. */
-export async function settleBackIn(host: Host, room: Room): Promise<void> {
-  if (!wasOut(room).get('')) return
-  const shared = lastShared(room).get('') ?? []
-  const topics = topicsOf(room.charter).filter(topic => shared.includes(bindingName(topic)))
-  await joinAgain(host, room)
-  await bind(host, topics, room)
-  kept.delete(room)
-  const text = `You are back in the room "${oneLine(room.charter.name)}": the act that put you out does not count. What you wrote meanwhile is in your private memory.`
-  const { id } = room.authority.frontier()[0] as Entry
-  tell(host, room, id, { about: 'returned', text, sharing: topics.map(({ name }) => name) })
-  await Promise.all([lastShared(room).set('', undefined), heardOf(room).set('departure', undefined), forgetEnd(room)])
-  await wasOut(room).set('', undefined)
-}
-
-/** Whether the authority log alone shows that this device has a right to the room. */
-function isLetBack({ identity, rooms }: Host, room: Room): boolean {
-  const { person, device } = identity
-  const { authority, roster, charter } = room
-  if (charter.deleted || authority.cutOf(person, device.id)) return false
-  const key = rooms.listing(room).ticket?.link?.key
-  const links = [...charter.links.values()].filter(link => link.key === key)
-  return roster.members.has(person) || links.some(({ entry }) => authority.holds({ person, basis: entry.id }))
-}
-
-/**
- * What is left of a deleted room dials each former member until that one answers that it knows. What is left after an
- * admin's removal dials them to hear whether that still stands.
- */
-export async function lookAfterEnded(host: Host, room: Room): Promise<Again> {
-  const { rooms, sync, env } = host
-  const listing = rooms.listing(room)
-  const { ticket } = listing
-  if (ticket && isLetBack(host, room)) {
-    await wasOut(room).set('', true)
-    await lastShared(room).set('', ticket.topics)
-    await returnOf(room).set('', { since: await firstHeard(room, 'departure', env.clock.now()) })
-    await rooms.list(room.id, { stage: 'joining', ticket })
-    return undefined
-  }
-  if (!ticket || ticket.contacts.length === 0) return undefined
-  const left = (await firstHeard(room, 'departure', env.clock.now())) + DIAL_FOR - env.clock.now()
-  const told = sync.sessions(room).filter(({ theirs }) => room.charter.deleted && theirs === 'out')
-  const contacts = ticket.contacts.filter(({ device }) => left > 0 && !told.some(({ peer }) => peer === device))
-  if (contacts.length < ticket.contacts.length)
-    await rooms.list(room.id, { ...listing, ticket: { ...ticket, contacts } })
-  for (const session of told) session.close('both know that the room is deleted')
-  return contacts.length > 0 ? { after: left, onNews: true } : undefined
 }

@@ -8,7 +8,7 @@ export interface Heard {
   done: boolean
 }
 
-/** By the id of the entry. */
+/** By the id of the authority entry. */
 export const heardOf = (room: Room): Records<Heard> => room.records('heard')
 
 /** The key for hearing that an act is void. */

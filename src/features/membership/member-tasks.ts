@@ -12,7 +12,6 @@ import { oneLine, shortId } from '../../host/text.ts'
 import type { Entry } from '../../log/entry.ts'
 import { isAdminsAct } from '../../log/run.ts'
 import type { Room } from '../../room/room.ts'
-import { stands } from '../../room/verdict.ts'
 import { doubtAfterEnd } from '../memory/index.ts'
 import {
   covers,
@@ -26,10 +25,11 @@ import {
   unbind,
 } from '../paths/index.ts'
 import { stillLinked } from './cuts.ts'
-import { depart, lookAfterEnded, returnOf, settleBackIn } from './departure.ts'
+import { depart } from './departure.ts'
 import { firstHeard, heardOf } from './heard.ts'
 import { keepings, keepMemory, keepSubjects } from './keep-memory.ts'
 import { type Need, touches } from './needs.ts'
+import { lookAfterEnded, restoreOwnLog, settleBackIn } from './return.ts'
 import { tellOfUndonePowers, tellOfVoidActs } from './void-acts.ts'
 import { apartPath, keepVoided } from './voided.ts'
 
@@ -43,14 +43,6 @@ export class MemberTasks {
 
   constructor(private readonly host: Host) {
     this.task = new RoomTask(host, "acting on a room's decisions", room => this.#round(room))
-    host.rooms.opened.on(room => room.noticed.on(judged => stands(judged) || this.#noteVoided(room, judged.entry)))
-  }
-
-  #noteVoided(room: Room, { id }: Entry): void {
-    const back = returnOf(room).get('')
-    if (!back) return
-    const noted = returnOf(room).set('', { ...back, voided: id })
-    this.host.background('keeping a voided write', () => noted.then(() => this.task.wake(room)))
   }
 
   /** Between hearing of a room's end and having kept its memory, a read would find nothing. It waits for this. */
@@ -103,7 +95,7 @@ export class MemberTasks {
   }
 
   async #follow(room: Room, standing: Standing): Promise<Again> {
-    let waiting = false
+    let waiting = (await restoreOwnLog(this.host, room)) === 'not yet'
     await settleBackIn(this.host, room)
     await tellOfVoidActs(this.host, room)
     const { acts, voided } = room.charter
@@ -121,11 +113,6 @@ export class MemberTasks {
       if (id === due.at(-1)?.id) this.#atLastStep.set(room, standing)
       if ((await react(since)) === 'not yet') waiting = true
       else await heardOf(room).set(id, { since, done: true })
-    }
-    const back = returnOf(room).get('')
-    if (back?.voided && !waiting && !heardOf(room).get(back.voided)) {
-      await keepVoided(this.host, room, back.since)
-      await heardOf(room).set(back.voided, { since: back.since, done: true })
     }
     return { onNews: waiting }
   }

@@ -107,12 +107,25 @@ function copiesToKeep(host: Host, room: Room, entry: Entry): [Address, MemoryBod
  * Keeps this device's voided writes in private memory, and tells the agents that made them. All that was written under
  * the `unheard` seat counts as voided, and so does all that was unsent when the room was deleted.
  */
-export async function keepVoided(host: Host, room: Room, since: number, unheard?: Seat): Promise<void> {
+export function keepVoided(host: Host, room: Room, since: number, unheard?: Seat): Promise<void> {
+  const [entries, why] = room.charter.deleted
+    ? [unsent(host, room), 'it was deleted before any member was known to have them']
+    : [beyondCuts(host, room, unheard), 'your right to write had ended before whoever ended it saw them']
+  return keepEntries(host, room, entries, since, why)
+}
+
+export async function keepEntries(
+  host: Host,
+  room: Room,
+  entries: AsyncIterable<Entry>,
+  since: number,
+  why: string,
+): Promise<void> {
   const keys = new Map<string, KeyCopies>()
   const copyGathered = (): Promise<void> => copyInto(host.env.clock, host.privateRoom, keys.values(), since)
   let gathered = 0
   const byAgent = new Map<string, { last: Entry; count: number; places: Address[] }>()
-  for await (const entry of room.charter.deleted ? unsent(host, room) : beyondCuts(host, room, unheard)) {
+  for await (const entry of entries) {
     if (++gathered % ENTRIES_AT_ONCE === 0) await copyGathered().then(() => keys.clear())
     const { agent, at } = entry
     const toKeep = copiesToKeep(host, room, entry)
@@ -134,9 +147,6 @@ export async function keepVoided(host: Host, room: Room, since: number, unheard?
     byAgent.set(agent, { last: entry, count: count + 1, places: [...places, toKeep[0][0]].slice(-MOST_NAMED) })
   }
   if (keys.size > 0) await copyGathered()
-  const why = room.charter.deleted
-    ? 'it was deleted before any member was known to have them'
-    : 'your right to write had ended before whoever ended it saw them'
   for (const [agent, { last, count, places }] of byAgent) {
     const data = {
       about: 'voided',

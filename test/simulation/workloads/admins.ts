@@ -99,7 +99,10 @@ export function* checkAdministration(run, replicas) {
     if (roleOf(owner) !== 'owner') yield `on ${name} the owner is removed`
     if (admins.length > 0 && roleOf(witness) !== 'admin') yield `on ${name} an admin was cut by another`
     if (roleOf(run.stranger)) yield `on ${name} the stranger is a member`
-    if (rivals.some(pair => pair.every(roleOf))) yield `on ${name} a link for one use admitted two`
+    // A demotion gives its role by name, as an approval does.
+    const isDemoted = member => record.cuts.some(({ covers, demotes }) => demotes && covers(member))
+    const isByLink = member => roleOf(member) && !(roleOf(member) === 'viewer' && isDemoted(member))
+    if (rivals.some(pair => pair.every(isByLink))) yield `on ${name} a link for one use admitted two`
     for (const { appointment, held } of record.dismissals)
       for (const { kind, entry } of room.charter.acts)
         if (entry.cites[0]?.id === appointment.id && !held.has(entry.id))
