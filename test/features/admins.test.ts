@@ -219,20 +219,25 @@ describe('a dismissed admin', () => {
       expect((await asPerson(device, 'verify', { room_id })).rooms[0].repaired).toBe(false)
   })
 
-  test('FINAL: when what she abandoned is open again, every member is told', async () => {
-    const { world, room_id, manage, setRole, meet, owner, admin, b, c } = await roomWithAdmins(['admin', 'b', 'c'])
-    await b.call('send_collab_request', { room_id, target: 'owner', request_id: 'r', summary: 'port' })
-    await world.advance(2000)
-    world.partition([owner])
-    await setRole(owner, admin, 'collaborator')
-    await manage(admin, 'abandon', { request_id: 'r' })
-    await world.advance(2000)
-    const status = async () => (await c.call('collab_status', { room_id, request_id: 'r' })).status
-    expect(await status()).toBe('cancelled')
-    await meet(owner, admin, b, c)
-    expect(await status()).toBe('requested')
-    expect(await inboxOf(c, { about: 'powers_voided' })).toMatchObject([{ kinds: ['request.outcome'] }])
-  })
+  test.for(['collaborator', 'viewer'])(
+    'FINAL: as a %s, what she abandoned is open again, and all are told',
+    async role => {
+      const { world, room_id, manage, setRole, meet, owner, admin, b, c } = await roomWithAdmins(['admin', 'b', 'c'])
+      await b.call('send_collab_request', { room_id, target: 'owner', request_id: 'r', summary: 'port' })
+      await world.advance(2000)
+      world.partition([owner])
+      await setRole(owner, admin, role)
+      await manage(admin, 'abandon', { request_id: 'r' })
+      await world.advance(2000)
+      const status = async () => (await c.call('collab_status', { room_id, request_id: 'r' })).status
+      expect(await status()).toBe('cancelled')
+      await meet(owner, admin, b, c)
+      expect(await status()).toBe('requested')
+      expect(await inboxOf(c, { about: 'powers_voided' })).toMatchObject([{ kinds: ['request.outcome'] }])
+      await owner.call('send_collab_result', { room_id, request_id: 'r', status: 'completed', summary: 'ported' })
+      expect((await owner.call('collab_status', { room_id, request_id: 'r' })).disputed).toBe(false)
+    },
+  )
 
   test('a member who hears of her removal and of its voiding at once goes on sharing', async () => {
     const { world, room_id, setRole, remove, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])

@@ -180,23 +180,31 @@ describe('DURABLE: an old copy of a home', () => {
     expect(await asPerson(spare, 'restore', backup)).toMatchObject({ name: 'person-b' })
   })
 
-  test('PRIVATE: one from before a revocation learns of it in a shared room, and stops serving that device', async () => {
-    const { world, b, laptop } = await setUp()
-    await linkTo(world, b, laptop)
-    const before = await b.copyHome()
-    world.partition([laptop])
-    await asPerson(b, 'device_revoke', { device_id: 'laptop', confirm: true })
-    await world.advance(2000)
-    b.crash()
-    const restored = await world.device('b-again', before)
-    world.partition([laptop])
-    await world.settle()
-    await write(restored.agent(), 'k', 'not for the laptop', 'me/notes')
-    world.heal()
-    await world.settle()
-    expect((await asPerson(restored, 'device_list')).devices).toMatchObject([{ status: 'this' }, { status: 'revoked' }])
-    expect((await laptop.stored()).includes('not for the laptop')).toBe(false)
-  })
+  test.for(['is in', 'was removed from'])(
+    'PRIVATE: one from before a revocation hears of it in a room that the device %s',
+    async how => {
+      const { world, owner, b, laptop, manage } = await setUp()
+      await linkTo(world, b, laptop)
+      const before = await b.copyHome()
+      world.partition([laptop])
+      if (how !== 'is in') await manage(owner, 'remove_device', { device_id: laptop.identity.device.id, confirm: true })
+      await world.advance(2000)
+      await asPerson(b, 'device_revoke', { device_id: 'laptop', confirm: true })
+      await world.advance(2000)
+      b.crash()
+      const restored = await world.device('b-again', before)
+      world.partition([laptop])
+      await world.settle()
+      await write(restored.agent(), 'k', 'not for the laptop', 'me/notes')
+      world.heal()
+      await world.settle()
+      expect((await asPerson(restored, 'device_list')).devices).toMatchObject([
+        { status: 'this' },
+        { status: 'revoked' },
+      ])
+      expect((await laptop.stored()).includes('not for the laptop')).toBe(false)
+    },
+  )
 
   test('a home that was rolled back loses nothing, in its own log or the authority log', async () => {
     const { world, room_id, owner, b, manage } = await setUp()

@@ -40,7 +40,7 @@ async function takeTurn({ params: { sessionId, prompt }, client }) {
 
   const { room_id, request_id, consultation_id, negotiation_id, task_id } = item
   const [word, ...rest] = (item.text ?? item.summary ?? item.title ?? '').split(' ')
-  if (request_id) {
+  if (request_id && rest[0] !== 'undecided') {
     const decision = word === 'decline' ? 'declined' : 'accepted'
     await call('send_collab_response', { room_id, request_id, decision })
   }

@@ -17,10 +17,12 @@ test('a resident takes requests, a consultation and a negotiation through to the
   await request('forget to report')
   expect((await house.next(({ kind }) => kind === 'message')).text).toContain('without a result')
 
-  const request_id = await request('hang')
-  await house.hanging('Bot')
-  await sender.call('send_collab_result', { room_id, request_id, status: 'cancelled', summary: 'Never mind.' })
-  expect((await house.next(({ kind }) => kind === 'message')).text).toContain('it was cancelled')
+  for (const summary of ['hang', 'hang undecided']) {
+    const request_id = await request(summary)
+    await house.hanging('Bot')
+    await sender.call('send_collab_result', { room_id, request_id, status: 'cancelled', summary: 'Never mind.' })
+    expect((await house.next(({ kind }) => kind === 'message')).text).toContain('it was cancelled')
+  }
 
   const { consultation_id } = await sender.call('start_room_consultation', {
     room_id,

@@ -139,6 +139,20 @@ test('a file that was pushed after its entry arrived is read at once', async () 
   expect(await bo.call('read_attachment', { room_id, attachment_id })).toMatchObject({ available: true })
 })
 
+test('a consultation that nobody answers ends at the first look after its deadline', async () => {
+  const { world, room_id, members } = await apart(['ana', 'bo'])
+  const [ana] = members
+  const { consultation_id } = await ana.call('start_room_consultation', {
+    room_id,
+    topic: 'Queue or cron?',
+    idempotency_key: 'k',
+    requested_participant_ids: ['bo'],
+    deadline_seconds: 600,
+  })
+  await world.advance(12 * MINUTE)
+  expect((await ana.call('get_room_consultation', { room_id, consultation_id })).state).toBe('failed')
+})
+
 test('someone who leaves is done once the mailbox has it, and what they wrote stays', async () => {
   const { world, remote, members, device, join, manage, room_id } = await apart(['ana', 'bo'])
   const [ana, bo] = members

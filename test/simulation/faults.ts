@@ -121,7 +121,9 @@ export const FAULTS = {
       if (usable.length === 0) return
       const entry = random.pick(usable)
       const { kind, subject, cites } = entry
-      if (random.below(6) === 0) return void sign(run, rogue, { kind: 'purge', cites: [entry], body: {} })
+      // A person may purge what their other device wrote.
+      const isOwn = run.linked && samePerson(rogue)(run.linked.second) && entry.log === idOf(run.linked.second)
+      if (random.below(6) === 0 && !isOwn) return void sign(run, rogue, { kind: 'purge', cites: [entry], body: {} })
       run.record.repeated.push(entry)
       const body = fromCbor(entry.sealedBody.subarray(SALT_BYTES))
       sign(run, rogue, {

@@ -49,7 +49,9 @@ function patienceLeft(host: Host, room: Room, found: Case<Consultation>, since: 
 
   const span = opening.body.deadline_seconds * SECOND
   const peers = host.sync.peers(room)
-  const inTouch = peers.length > 0 && peers.every(({ stream }) => stream?.caughtUp)
+  const mailbox = host.delivery.mailboxOf(room)
+  const hasReadMailbox = mailbox?.isCaughtUp && (mailbox.exchangedAt ?? 0) >= since
+  const inTouch = (peers.length > 0 || hasReadMailbox) && peers.every(({ stream }) => stream?.caughtUp)
   const toReconnect = at - since > ON_TIME ? Math.min(Math.max(span, 5 * SECOND), MINUTE) : 0
   return at + Math.max(toReconnect, inTouch ? 0 : Math.min(span, HOUR)) - now
 }

@@ -20,14 +20,15 @@ export const fileRevocations = alsoFile(revocationKind, (state, { entry, body })
 
 /**
  * A certificate never expires, so every room of the person's needs the revocation, also one that is joined later. So does
- * the private room of a home that was put back to before it.
+ * the private room of a home that was put back to before it, which may hear of it from a room that had already removed the device.
  */
 async function repeatRevocations(host: Host, from: Room, room: Room): Promise<void> {
   const { person } = host.identity
   for (const body of revocationRows.rows(from.state)) {
-    if (!room.roster.inService(person, body.device) || !isRevocation(person, body.device, body.signature)) continue
+    if (room.roster.isRevoked(person, body.device) || !isRevocation(person, body.device, body.signature)) continue
     if (!isClosed(room.charter)) await room.write(revocationKind.draft(body))
-    else if (room.holdsOwnersKey) await room.write(() => cutDevice(room, person, body.device))
+    else if (room.holdsOwnersKey && room.roster.inService(person, body.device))
+      await room.write(() => cutDevice(room, person, body.device))
   }
 }
 

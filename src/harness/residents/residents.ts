@@ -11,6 +11,7 @@ import { Records } from '../../store/records.ts'
 import { runsFolderOf } from './journal.ts'
 import { type Policy, policyInput, type StoredPolicy } from './policy.ts'
 import { Resident } from './resident.ts'
+import { isCancelledRequest, takesTaskAway } from './triggers.ts'
 
 /** This daemon's residents, by name. Each lives in one room, and is stored until it is stopped or the room is over. */
 export class Residents {
@@ -37,8 +38,12 @@ export class Residents {
     host.inbox.delivered.on(item => {
       const resident = this.get(item.agent)
       const shown = resident?.turn && host.inbox.show(item)
-      if (shown) resident.turn?.notice(shown)
+      if (shown) resident.turn?.cancelIf(trigger => takesTaskAway(shown, trigger))
       resident?.wake()
+    })
+    host.changed.on(room => {
+      for (const resident of this.all())
+        if (resident.room === room) resident.turn?.cancelIf(trigger => isCancelledRequest(room, resident.id, trigger))
     })
     host.rooms.opened.on(room => room.governed.on(() => this.review(room)))
     for (const signal of [host.rooms.relisted, host.rooms.dropped]) signal.on(room => this.review(room))

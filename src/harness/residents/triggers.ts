@@ -1,6 +1,8 @@
 import { z } from 'zod'
+import { requestsNamed, statusOf, workerOf } from '../../features/collab/flow.ts'
 import type { ShownItem } from '../../host/inbox.ts'
 import { authorOutput, type ShownAuthor } from '../../host/participants.ts'
+import type { Room } from '../../room/room.ts'
 
 /** The type of the messages that daemons write. They start no turn, or two residents could trade them for ever. */
 export const NOTICE = 'notice'
@@ -39,18 +41,17 @@ export function triggerOf(shown: ShownItem): Trigger | undefined {
   return item && { kind: item.kind, id: idOf(item), sender: item.author, at: Date.parse(item.at) }
 }
 
-const cancellation = z.object({
-  kind: z.literal('collab_result'),
-  status: z.literal('cancelled'),
-  request_id: z.string(),
-  requester: authorOutput,
-})
+export const takesTaskAway = (shown: ShownItem, { kind, id }: Trigger): boolean =>
+  kind === 'task' &&
+  shown.kind === 'task' &&
+  shown.task_id === id &&
+  (shown.status === 'cancelled' || shown.event === 'reassigned')
 
-export function cancels(shown: ShownItem, { kind, id, sender }: Trigger): boolean {
-  if (kind === 'task')
-    return (
-      shown.kind === 'task' && shown.task_id === id && (shown.status === 'cancelled' || shown.event === 'reassigned')
-    )
-  const item = cancellation.safeParse(shown).data
-  return kind === 'collab_request' && item?.request_id === id && item.requester.participant_id === sender.participant_id
+/** The inbox would not say so to a target that has yet to accept. */
+export function isCancelledRequest(room: Room, target: string, { kind, id, sender }: Trigger): boolean {
+  if (kind !== 'collab_request') return false
+  const sent = requestsNamed(room, id).filter(
+    found => found.tally.requester === sender.participant_id && workerOf(room, found) === target,
+  )
+  return sent.length > 0 && sent.every(found => statusOf(found) === 'cancelled')
 }

@@ -4,7 +4,6 @@ import { Alarm, SECOND } from '../../base/clock.ts'
 import { messageOf } from '../../base/errors.ts'
 import { destination, isWithin } from '../../base/places.ts'
 import type { Host } from '../../host/host.ts'
-import type { ShownItem } from '../../host/inbox.ts'
 import { operationOf, runOperation } from '../../host/operations.ts'
 import { shownName } from '../../host/text.ts'
 import { approvals, type Commitment } from './approvals.ts'
@@ -13,7 +12,7 @@ import { isPermitted, pathsOf } from './permissions.ts'
 import type { Policy } from './policy.ts'
 import { askGit } from './sandbox/run-later.ts'
 import type { Answer, Session, TurnListener } from './session.ts'
-import { cancels, type Trigger } from './triggers.ts'
+import type { Trigger } from './triggers.ts'
 
 export interface TurnParts {
   host: Host
@@ -77,10 +76,10 @@ export class Turn {
     return { why: session.usable ? 'its program reported an error' : await session.ended }
   }
 
-  /** Stops work on a request once the inbox says that it was cancelled. */
-  notice(item: ShownItem): void {
+  /** Stops the work, if what it is for is no longer wanted. */
+  cancelIf(isUnwanted: (trigger: Trigger) => boolean): void {
     const { trigger, session } = this.parts
-    if (!cancels(item, trigger)) return
+    if (this.#cancelled || !isUnwanted(trigger)) return
     session.cancel()
     this.#cancelled = true
     this.#step.abort()

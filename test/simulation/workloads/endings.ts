@@ -1,4 +1,5 @@
 import { isClosed } from '../../../src/authority/charter.ts'
+import { offerOf } from '../../../src/features/succession/offers.ts'
 import { TOPIC } from '../../support/world.ts'
 import { holds, valueIn, versionsIn } from '../memory.ts'
 import { personOf, samePerson } from '../record.ts'
@@ -54,6 +55,8 @@ async function succeed(run) {
 
 async function follow(run, device) {
   const { room_id, followers } = run.succession
+  // Before the offer has come it is a join like any other, which shares every topic.
+  if (!offerOf(device.host, room_id)) run.agreedToTopics.add(personOf(device))
   const { following } = await run.command(device, 'room_join', { room: room_id, confirm: true })
   if (following) followers.push(device)
 }
