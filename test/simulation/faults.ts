@@ -129,6 +129,8 @@ export const FAULTS = {
       sign(run, rogue, {
         kind,
         subject,
+        // Its own agent would otherwise have asked for the lock anew, and be free to write what it had read before.
+        ...(kind === 'lock.claim' && String(body.resource).includes(LOCKED_KEY) && { agent: 'mischief' }),
         cites: random.pick([cites, cites, [], [entry]]),
         body: random.below(3) ? mangleValue(random, body) : body,
       })
