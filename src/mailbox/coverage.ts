@@ -36,7 +36,7 @@ export function gapsIn(
     let from = start
     for (const stretch of byStrand.get(strand) ?? []) {
       gaps.push({ strand, from, to: Math.min(end, stretch.from - 1) })
-      from = stretch.to + 1
+      from = Math.max(from, stretch.to + 1)
     }
     return [...gaps, { strand, from, to: end }].filter(gap => gap.from <= gap.to)
   })

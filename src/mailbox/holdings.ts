@@ -3,12 +3,15 @@ import { unpackRef } from '../log/entry.ts'
 import type { Position } from '../log/strands.ts'
 import type { Stretch } from '../room/cuts.ts'
 import type { Room } from '../room/room.ts'
-import { isWithin, joined, locateSpan } from './coverage.ts'
+import { gapsIn, isWithin, joined, locateSpan } from './coverage.ts'
 import type { Packed, Segment } from './head.ts'
 import { holdersOf, reportedAs } from './intake.ts'
 import type { Head } from './survey.ts'
 
 type Holder = Segment | Packed
+
+const countIn = (stretches: readonly Stretch[], places: readonly Position[]): number =>
+  places.filter(place => isWithin(stretches, place)).length
 
 /** Which of this replica's entries the heads hold. It reads only this machine's disk. */
 export class Holdings {
@@ -31,9 +34,11 @@ export class Holdings {
   }
 
   async covered(heads: readonly Head[], damaged: ReadonlySet<string>): Promise<Stretch[]> {
-    const { logs } = this.room.ledger
+    const { logs, bodies } = this.room.ledger
     const located = new Map<unknown, Stretch[]>()
     const covered: Stretch[] = []
+    const spared = joined((await bodies.spared()).map(({ strand, seq }) => ({ strand, from: seq, to: seq })))
+    const absent = spared.length > 0 ? await bodies.absent() : []
     for (const head of heads) {
       for (const holder of holdersOf(head)) {
         let stretches = this.stretchesOf(holder)
@@ -53,7 +58,11 @@ export class Holdings {
           }
         }
         if (isWhole) located.set(nameOf(holder), stretches)
-        if (!damaged.has(reportedAs(head, holder))) covered.push(...stretches)
+        if (damaged.has(reportedAs(head, holder))) continue
+        // This replica may be the only one that can put back a body which the holder lacks.
+        const isBare = spared.length > 0 && countIn(stretches, absent) < holder.erased
+        const strands = stretches.map(({ strand: index, from, to }) => ({ index, from, to }))
+        covered.push(...(isBare ? gapsIn(strands, spared) : stretches))
       }
     }
     this.#located = located
@@ -89,7 +98,7 @@ export class Holdings {
 
   #bodiesTooMany(holder: Holder, absent: readonly Position[]): number {
     const stretches = this.stretchesOf(holder)
-    return stretches ? absent.filter(place => isWithin(stretches, place)).length - holder.erased : 0
+    return stretches ? countIn(stretches, absent) - holder.erased : 0
   }
 }
 

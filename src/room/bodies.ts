@@ -171,6 +171,11 @@ export class Bodies {
     return (await this.#targets.all()).flatMap(([, { whole, position }]) => (whole ? [] : position))
   }
 
+  /** Where each is that has its body here, though other replicas may have dropped it, as for a purge that is void. */
+  async spared(): Promise<Position[]> {
+    return (await this.#targets.all()).flatMap(([, { whole, position }]) => (whole ? position : []))
+  }
+
   async wanted(): Promise<Ref[]> {
     return (await this.#wanted.all()).map(([, ref]) => ref)
   }

@@ -264,21 +264,21 @@ test('machines that share a device take turns at its ref, and lose nothing', asy
   expect([digests(room_id, [ana, ...twins]).size, remote.refs.size]).toEqual([1, 2])
 })
 
-test('a voided purge gets its words back from the mailbox', async () => {
+test.for(['the mailbox', 'a member'])('a voided purge gets its words back if only %s has them', async keeper => {
   const { world, remote, members, manage } = await apart(['ana', 'bo', 'cy', 'di'])
   const [ana, bo, cy, di] = members
   await write(di, 'k', 'the words')
-  await di.stop()
+  await (keeper === 'a member' ? sync(di) : di.stop())
   await manage(ana, 'set_role', { member_id: 'person-bo', role: 'admin', confirm: true })
   await sync(ana, bo)
   remote.fault = device => device === ana && 'unreachable'
   await manage(bo, 'purge', { text: 'the words', confirm: true })
-  await sync(bo, cy)
+  await sync(bo, cy, ...(di.running ? [di] : []))
   expect(await valueAt(cy, 'k')).toBeUndefined()
   await manage(ana, 'set_role', { member_id: 'person-bo', role: 'collaborator', confirm: true, force: true })
   remote.fault = () => undefined
   await sync(ana, cy)
-  await world.advance(2 * MINUTE)
+  await world.advance(4 * MINUTE)
   expect(await valueAt(cy, 'k')).toBe('the words')
 })
 

@@ -1,7 +1,7 @@
 import { isClosed } from '../../src/authority/charter.ts'
 import { MINUTE, SECOND } from '../../src/base/clock.ts'
 import { addressesOf } from '../../src/net/address-book.ts'
-import { idOf, personOf, samePerson, wasTold } from './record.ts'
+import { idOf, personOf, sameDevice, samePerson, wasTold } from './record.ts'
 import { isAnswer } from './run.ts'
 import { finishFounding } from './workloads/endings.ts'
 import { mend, syncAll } from './workloads/mailbox.ts'
@@ -37,6 +37,16 @@ export function hasNoWayToLinked(run, device) {
   return !isShown && addressesOf(device.host.privateRoom, idOf(second)).length === 0
 }
 
+/** A copy from before a revocation is all that the revoked device dials, and no open room takes it the news. */
+export function isKeptFromRevocation(run) {
+  const { first, second, revoked } = run.linked ?? {}
+  if (revoked !== 'surely' || !run.isCopied(first) || !second.host.privateRoom.me) return false
+  const twins = run.world.devices.filter(sameDevice(first))
+  const isShared = id => twins.every(twin => run.roomOf(twin, id) && !isClosed(twin.room(id).charter))
+  const isUnaware = ({ host }) => !host.privateRoom.roster.isRevoked(personOf(second), idOf(second))
+  return !run.roomIds.some(isShared) && twins.some(isUnaware)
+}
+
 /** A sentence for each device that has yet to catch up. */
 export function* lagging(run) {
   const { witness, members, linked, succession, mailbox } = run
@@ -57,7 +67,8 @@ export function* lagging(run) {
   const own = run.world.devices
     .filter(device => samePerson(linked.second)(device) && !hasNoWayToLinked(run, device))
     .map(({ host }) => host.privateRoom)
-  if (linked.revoked === 'surely' && linked.second.host.privateRoom.me) yield 'a revoked device does not know it'
+  if (linked.revoked === 'surely' && linked.second.host.privateRoom.me && !isKeptFromRevocation(run))
+    yield 'a revoked device does not know it'
   if (!linked.revoked && new Set(own.map(tipsOf)).size > 1) yield 'linked devices hold other private memory'
 }
 

@@ -1,5 +1,5 @@
 import { digestOf, rowsDigest, TOPIC } from '../support/world.ts'
-import { hasNoWayToLinked, isStranded, lagging, replicasOf } from './calm.ts'
+import { hasNoWayToLinked, isKeptFromRevocation, isStranded, lagging, replicasOf } from './calm.ts'
 import { holds } from './memory.ts'
 import { sameDevice, samePerson, wasTold } from './record.ts'
 import { KEYS } from './work.ts'
@@ -71,6 +71,7 @@ export const PROMISES = {
     yield* lagging(run)
     if (!run.linked?.revoked && !run.mailbox?.apart && run.members.some(device => hasNoWayToLinked(run, device)))
       run.excuse('copy from before a link')
+    if (!run.mailbox?.apart && isKeptFromRevocation(run)) run.excuse('copy from before a revocation')
     for (const id of run.roomIds) {
       const digest = digestOf(run.witness.room(id))
       for (const { device, room } of replicasOf(run, id))

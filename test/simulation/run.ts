@@ -36,6 +36,7 @@ export const EXCEPTIONS = [
   'voided after its author had gone',
   'unsent write of a revoked device',
   'copy from before a link',
+  'copy from before a revocation',
   'joiner unheard of at a close',
   'first read waited for the mailbox',
 ]
