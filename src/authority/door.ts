@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { type DeviceId, hexId, type PersonId, type RoomId } from '../base/ids.ts'
 import { isCertified } from '../identity/identity.ts'
 import type { Entry, Ref } from '../log/entry.ts'
-import { displayName, signatureSchema } from './acts.ts'
+import { type Act, displayName, signatureSchema } from './acts.ts'
 import type { Authority } from './authority.ts'
 import { type Charter, isClosed, linkStatus } from './charter.ts'
 import type { Roster } from './roster.ts'
@@ -57,6 +57,11 @@ const linkVoidings = ({ card }: Visit, { voided }: Charter): Entry[] =>
     act.kind === 'auth.link' && act.body.key === card?.link?.key ? by : [],
   )
 
+/** Whether the act, while it stands, keeps a person whose join another has ended. */
+const keepsIn = ({ kind, body }: Act, person: PersonId): boolean =>
+  (kind === 'auth.cut' && body.person === person && body.role !== null) ||
+  ('links' in body && body.links.some(({ keep }) => keep.includes(person)))
+
 /** The entries that ended this person's membership. */
 function farewells(visit: Visit, charter: Charter, person: PersonId): Ref[] {
   const { authority, roster, card } = visit
@@ -64,7 +69,7 @@ function farewells(visit: Visit, charter: Charter, person: PersonId): Ref[] {
   const disowned = roster.seats.flatMap(seat => (seat.person === person && authority.disowned(seat)) || [])
   // Someone whom a void act admitted may have reached nobody but its author, so that their seat is not here.
   const ungranted = [...charter.voided.values()].flatMap(({ act, by }) =>
-    act.kind === 'auth.grant' && act.body.person === person ? by : [],
+    (act.kind === 'auth.grant' && act.body.person === person) || (disowned[0] && keepsIn(act, person)) ? by : [],
   )
   return [...removals, ...disowned, ...ungranted, ...(card?.joining ? [] : linkVoidings(visit, charter))]
 }

@@ -13,7 +13,7 @@ import { entriesIn, gapsIn } from './coverage.ts'
 import { Holdings } from './holdings.ts'
 import { Intake, type Offer, reportable } from './intake.ts'
 import { LockRef, type SwapPlan, type Swapped } from './lock-ref.ts'
-import { doorKeyOf, knockKeyOf, refNameOf } from './names.ts'
+import { doorKeyOf, knockKeyOf, LOCK_REF, refNameOf } from './names.ts'
 import { type CitedFile, countsAsMember, type Due, dueOf, lacksKeys, type Stock } from './review.ts'
 import { type Head, Survey } from './survey.ts'
 import { type Outcome, Writer, type WriterParts } from './writer.ts'
@@ -85,7 +85,10 @@ export class Exchange {
   /** Members write heads that this device cannot open, and none of them has sealed anything to it. */
   get isShutOut(): boolean {
     const { id } = this.parts.identity.device
-    const others = [...this.survey.slots.values()].filter(({ head }) => head?.index.device !== id)
+    // The lock ref passes on no key, and stays as it is until the next lock.
+    const others = [...this.survey.slots].flatMap(([ref, slot]) =>
+      slot.head?.index.device === id || ref.endsWith(`/${LOCK_REF}`) ? [] : slot,
+    )
     return this.#isUnheardOf() || (this.#hasShutHeads() && !others.some(({ envelope }) => envelope?.isFor(id)))
   }
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { inboxOf, knock, managing, messagesOf, personOf, refused, roomWithAdmins } from '../support/governing.ts'
 import { asPerson, linkTo } from '../support/linking.ts'
 import { scratch } from '../support/processes.ts'
-import { read, World, write } from '../support/world.ts'
+import { read, TOPIC, World, write } from '../support/world.ts'
 
 const lock = (device, room_id, resource = 'file:src/**') => device.call('lock_acquire', { room_id, resource })
 
@@ -238,6 +238,47 @@ describe('a dismissed admin', () => {
       expect((await owner.call('collab_status', { room_id, request_id: 'r' })).disputed).toBe(false)
     },
   )
+
+  test('FINAL: whoever held a lock from the steward that she named cannot write on as its holder', async () => {
+    const { world, room_id, manage, setRole, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+    const resource = `memory:${TOPIC}#k`
+    world.partition([owner])
+    await lock(owner, room_id, resource)
+    await write(owner, 'k', 'committed')
+    await owner.call('lock_release', { room_id, resource })
+    await setRole(owner, admin, 'collaborator')
+    await manage(admin, 'set_steward')
+    await world.advance(2000)
+    const { status, lock_id } = await lock(b, room_id, resource)
+    expect(status).toBe('held')
+    await meet(owner, admin, b)
+    await refused(write(b, 'k', 'stale'), 'path_locked')
+    expect(await b.call('lock_release', { room_id, lock_id })).toMatchObject({
+      committed: false,
+      outcome: 'superseded',
+    })
+    expect((await write(b, 'k', 'read afresh')).room_id).toBe(room_id)
+  })
+
+  test('a joiner whom only she kept hears that its join does not count', async () => {
+    const { world, manage, setRole, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+    const { link, link_id } = await manage(owner, 'create_link')
+    await world.advance(2000)
+    const hire = await world.device('hire')
+    world.partition([owner])
+    await hire.call('room_join', { room: link })
+    await world.advance(2000)
+    await manage(owner, 'revoke_link', { link_id })
+    await setRole(owner, admin, 'collaborator')
+    await setRole(admin, b, 'viewer')
+    await world.advance(2000)
+    world.heal()
+    world.partition([hire])
+    await world.settle()
+    world.heal()
+    await world.settle()
+    expect(await inboxOf(hire, { about: 'join_revoked' })).toHaveLength(1)
+  })
 
   test('a member who hears of her removal and of its voiding at once goes on sharing', async () => {
     const { world, room_id, setRole, remove, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])

@@ -12,6 +12,7 @@ import { coversPath, isSharedWith, overlaps, readTopic, topicsOf } from '../path
 import { LockAttempt, ownLock } from './attempt.ts'
 import { boardOf } from './board.ts'
 import { compareFences, highest } from './fence.ts'
+import { noteGiven } from './given.ts'
 import { MAX_REASON } from './holder-kinds.ts'
 import { isUnwanted } from './notices.ts'
 import { collide, LEASES, MAX_RESOURCE, nameOf, overlap, readResource, spaceOf, wholeOf } from './resource.ts'
@@ -124,6 +125,7 @@ async function acquire(call: Call, input: z.output<typeof acquireInput>, solo?: 
     solo,
   }).run()
   const lock = 'lock' in result ? result.lock : undefined
+  if (lock) noteGiven(room, lock, true)
   const shown = 'lock' in result ? showLock(call.host, room, result.lock) : showClaim(room, result.claim)
   const same = lock !== undefined && lock.ref.id === before?.ref.id
   const lost = before && !same && !before.release && !isUnwanted(room, before) ? before : undefined

@@ -7,10 +7,16 @@ import type { Room } from '../../room/room.ts'
 import type { Address } from '../paths/index.ts'
 import { boardOf } from './board.ts'
 import { compareFences, endOf, type Fence, highest } from './fence.ts'
+import { voidLockOf } from './given.ts'
 import { locksOver } from './marks.ts'
 import { overlap, resourcesOver } from './resource.ts'
 import { hasEnded, type Lock, lastLockOf, latestOn, lockIdOf, lockRows, memoryWasLocked } from './rows.ts'
 import { expiryOf, lockInWords, showLock } from './shown.ts'
+
+const LOCK_AGAIN = either(
+  'Call lock_acquire (or lock_release, to go on without a lock), read again, then write.',
+  'Release or retake the lock with "roomd lock", then write again.',
+)
 
 /** Two holders meet only after a forced change of steward, and then the higher fence counts. */
 function refuseIfOthers({ host, author }: Call, room: Room, covering: readonly Lock[]): void {
@@ -44,8 +50,18 @@ export function guardKey(
   const { state } = room
   if (!memoryWasLocked(state)) return undefined
   const { host, author } = call
-  refuseIfOthers(call, room, locksOver(state, address))
+  const covering = locksOver(state, address)
+  refuseIfOthers(call, room, covering)
   const resources = resourcesOver(address)
+  for (const resource of covering.length > 0 ? [] : resources) {
+    const lock = voidLockOf(room, author.id, resource)
+    if (!lock) continue
+    throw new RoomdError(
+      'path_locked',
+      words`Nothing was written. Your lock on ${oneLine(resource)} does not count, because its steward has lost the right to grant it, so what you read may be out of date. ${LOCK_AGAIN}`,
+      { lost_lock_id: lockIdOf(lock), resource },
+    )
+  }
   const own = highest(resources.map(resource => lastLockOf(state, author.id, resource)).filter(lock => !lock?.release))
   if (!own) return undefined
   const newest = lockRows.get(state, highest(resources.map(resource => latestOn(state, resource)?.grant))?.lock)
@@ -57,7 +73,7 @@ export function guardKey(
     const holder = showAuthor(room, rival)
     throw new RoomdError(
       'path_locked',
-      words`Nothing was written. ${lost}, and ${shownName(holder)} has had the key since, so what you read may be out of date. ${either('Call lock_acquire (or lock_release, to go on without a lock), read again, then write.', 'Release or retake the lock with "roomd lock", then write again.')}`,
+      words`Nothing was written. ${lost}, and ${shownName(holder)} has had the key since, so what you read may be out of date. ${LOCK_AGAIN}`,
       { lost_lock_id: lockIdOf(own.ref), resource: own.resource, holder },
     )
   }

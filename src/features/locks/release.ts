@@ -8,11 +8,12 @@ import { defineAction, defineTool } from '../../host/operation.ts'
 import { sample } from '../../host/paging.ts'
 import { authorOutput, showAuthor } from '../../host/participants.ts'
 import { oneLine, shownName } from '../../host/text.ts'
-import type { Draft } from '../../log/entry.ts'
+import type { Draft, Ref } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 import { resourceText } from './acquire.ts'
 import { boardOf } from './board.ts'
 import { hearFromMailbox } from './check.ts'
+import { noteGiven, releaseVoid } from './given.ts'
 import { isLeftTo, locksLeftTo, releaseFor } from './handing-over.ts'
 import { aboutLock, breakKind, MAX_NOTE, MAX_REASON, withdrawKind } from './holder-kinds.ts'
 import { verdictOn } from './keeping.ts'
@@ -129,11 +130,17 @@ export const lockRelease = defineTool({
     const room = call.writableRoom(room_id)
     const wanted = readTarget(given)
     if (note) await call.screen({ what: 'note', text: note })
+    const isMeant = (resource: string, lock: Ref): boolean =>
+      wanted.id === undefined ? resource === wanted.resource : lockIdOf(lock) === wanted.id
+    if (await releaseVoid(room, call.author.id, isMeant)) return { committed: false, outcome: 'superseded' as const }
     const plan = (): { drafts: Draft[]; lock?: Lock } => {
       const [lock, claims] = findOwn(call, room, wanted)
       const drafts = claims.length > 0 ? [withdrawKind.draft({}, { cites: claims.map(({ ref }) => ref) })] : []
       const gone = lock?.holder === call.author.id ? undefined : 'dropped'
-      if (lock && !lock.release) drafts.push(releaseFor(room, lock, { note: note || undefined, gone }))
+      if (lock && !lock.release) {
+        drafts.push(releaseFor(room, lock, { note: note || undefined, gone }))
+        if (lastLockOf(room.state, lock.holder, lock.resource)?.ref.id === lock.ref.id) noteGiven(room, lock, false)
+      }
       return { drafts, lock }
     }
     const { lock } = await call.decide(room, plan, `release:${call.author.id}`)
