@@ -8,7 +8,7 @@ import type { Stream } from './stream.ts'
 import { Suppliers } from './suppliers.ts'
 
 const TICK = 0.2 * SECOND
-/** Two sessions with one peer that begin this close together were dialled at once. */
+/** Two sessions with one peer that begin this close together were dialled at once. The clock may be set back in between. */
 const CROSSING = 5 * SECOND
 const MAX_STRANGERS = 64
 const MAX_MACHINES = 128
@@ -99,7 +99,7 @@ export class SessionGroup {
 
   /** A peer that dials again has lost the old session, or found a better path, unless the two dials crossed. */
   #outranks(old: Session, fresh: Session): boolean {
-    if (old.initiator === fresh.initiator || fresh.since - old.since >= CROSSING) return false
+    if (old.initiator === fresh.initiator || Math.abs(fresh.since - old.since) >= CROSSING) return false
     if (old.path.kind !== fresh.path.kind) return old.path.kind === 'direct' || fresh.path.kind === 'relay'
     const weGoFirst = this.own.device < old.peer
     return old.initiator === weGoFirst

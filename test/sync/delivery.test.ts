@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { operationOf } from '../../src/host/operations.ts'
 import { showResult } from '../../src/host/show.ts'
+import { link } from '../support/memory-network.ts'
 import { read, TOPIC, World, write } from '../support/world.ts'
 
 async function pair() {
@@ -135,4 +136,21 @@ test('a consultation that names nobody passes over a frozen machine, though anot
   c.freeze()
   await world.advance(2500)
   expect(await ask('after')).toEqual(['b'])
+})
+
+test('a peer that dials again replaces its old session, also after the clock was set back', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['a', 'b'])
+  await world.settle()
+  for (const device of members) device.skew = -86_400_000
+  // Only one of the two directions wins where dials cross.
+  for (let turn = 0; turn < 2; turn++) {
+    const sessionOf = ({ host }) => host.sync.peers(host.rooms.get(room_id))[0]
+    const old = members.map(sessionOf)
+    const [from, to] = old[0].initiator ? members.toReversed() : members
+    void link(from, to, from.room(room_id))
+    await world.advance(1000)
+    expect(old.map(({ open }) => open)).toEqual([false, false])
+    for (const device of members) device.skew -= 86_400_000
+  }
 })
