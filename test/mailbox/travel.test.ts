@@ -295,3 +295,31 @@ test.each([MINUTE / 6, 8 * 60 * MINUTE])(
     expect(JSON.stringify(await bo.call('inbox'))).toContain('good morning')
   },
 )
+
+test('a push that failed is tried again after the clock was set back', async () => {
+  const { world, remote, members } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  remote.fault = (_, call) => call === 'push' && 'unreachable'
+  await write(ana, 'k', 'v')
+  await world.advance(2 * MINUTE)
+  ana.skew = -DAY
+  remote.fault = () => undefined
+  await world.advance(5 * MINUTE)
+  expect(await valueAt(bo, 'k')).toBe('v')
+})
+
+test('DURABLE: a home that pushes only after its copy was removed is told that its write is void', async () => {
+  const { world, members, device, manage } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  const saved = await bo.copyHome()
+  await write(bo, 'unsent', 'v')
+  bo.crash()
+  const copy = await device('copy', saved)
+  for (const key of ['one', 'two']) await write(copy.agent('bo'), key, 'v')
+  await sync(copy)
+  await manage(ana, 'remove_member', { member_id: 'person-bo', confirm: true })
+  await sync(ana, copy)
+  await bo.start()
+  await world.advance(5 * MINUTE)
+  expect(await notices(bo)).toEqual(expect.arrayContaining(['removed', 'voided']))
+})

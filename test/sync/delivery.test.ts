@@ -154,3 +154,18 @@ test('a peer that dials again replaces its old session, also after the clock was
     for (const device of members) device.skew -= 86_400_000
   }
 })
+
+test('AVAILABLE: a call waits no longer because the clock is set back', async () => {
+  const { world, room_id, a, b } = await pair()
+  const resource = 'file:src/**'
+  await b.call('lock_acquire', { room_id, resource })
+  const began = world.now
+  const calls = [
+    a.call('task_write', { room_id, action: 'claim', wait_seconds: 5 }),
+    a.call('lock_acquire', { room_id, resource, wait_seconds: 5 }).catch(({ code }) => code),
+  ]
+  await world.advance(1000)
+  a.skew = -86_400_000
+  expect(await Promise.all(calls)).toMatchObject([{ claim: 'none' }, 'lock_busy'])
+  expect(world.now - began).toBeLessThan(10_000)
+})

@@ -77,7 +77,7 @@ export class LockAttempt {
     private readonly room: Room,
     private readonly request: Request,
   ) {
-    this.#began = this.#now
+    this.#began = call.host.env.clock.uptime()
   }
 
   /** Throws `lock_busy`. */
@@ -106,14 +106,18 @@ export class LockAttempt {
     return this.call.host.env.clock.now()
   }
 
+  get #elapsed(): number {
+    return this.call.host.env.clock.uptime() - this.#began
+  }
+
   /** How much is left of the time that a call may block. */
   get #budget(): number {
-    return this.call.host.settings.max_wait_seconds * SECOND - (this.#now - this.#began)
+    return this.call.host.settings.max_wait_seconds * SECOND - this.#elapsed
   }
 
   /** How much longer to queue, leaving time for the steward's answer. */
   get #patience(): number {
-    const left = Math.min(this.request.wait - (this.#now - this.#began), this.#budget * 0.9)
+    const left = Math.min(this.request.wait - this.#elapsed, this.#budget * 0.9)
     return Math.max(0, Math.floor(left))
   }
 

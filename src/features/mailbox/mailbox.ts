@@ -9,6 +9,7 @@ import { entriesIn, gapsIn } from '../../mailbox/coverage.ts'
 import { Exchange } from '../../mailbox/exchange.ts'
 import type { SwapPlan, Swapped } from '../../mailbox/lock-ref.ts'
 import type { Due } from '../../mailbox/review.ts'
+import type { Stretch } from '../../room/cuts.ts'
 import type { Room } from '../../room/room.ts'
 import { Turns } from '../../room/turns.ts'
 import type { MailboxReach } from '../../sync/delivery.ts'
@@ -130,6 +131,10 @@ export class Mailbox implements MailboxReach {
     return entriesIn(gapsIn(strands, this.remembered.covered))
   }
 
+  get heard(): readonly Stretch[] {
+    return this.remembered.heard
+  }
+
   used(): void {
     const wasIdle = this.#now - this.schedule.usedAt > POLL.attended
     this.schedule.usedAt = this.#now
@@ -226,7 +231,7 @@ export class Mailbox implements MailboxReach {
     try {
       if (parts.lastTask) return
       schedule.owe(await protocol.review())
-      if (protocol.stock) await this.remembered.save(protocol.stock)
+      if (protocol.stock) await this.remembered.save(protocol.stock, protocol.isShutOut || !this.#room.me)
       const seeds = linkSeeds(this.#host)
       if (protocol.isKnown && seeds.get(this.#room.id)) await seeds.set(this.#room.id, undefined)
     } finally {

@@ -9,6 +9,7 @@ interface Saved {
   url: string
   at?: number
   covered: Stretch[]
+  heard: Stretch[]
   lostAt?: number
 }
 
@@ -17,6 +18,8 @@ export class Remembered {
   /** When the mailbox was last read. */
   at?: number
   covered: Stretch[] = []
+  /** The same, as of when the members last let this device read. */
+  heard: Stretch[] = []
   /** When the remote was last found to have lost something. */
   lostAt?: number
   readonly #records: Records<Saved>
@@ -40,11 +43,12 @@ export class Remembered {
   }
 
   /** An idle room writes it once an hour. */
-  async save({ covered }: Stock): Promise<void> {
+  async save({ covered }: Stock, isShutOut: boolean): Promise<void> {
     const { url, at, lostAt } = this
     this.covered = covered
-    const summary = JSON.stringify([covered, lostAt, Math.floor((at ?? 0) / HOUR)])
-    if (summary !== this.#saved) await this.#records.set('', { url, at, covered, lostAt })
+    if (!isShutOut) this.heard = covered
+    const summary = JSON.stringify([covered, isShutOut, lostAt, Math.floor((at ?? 0) / HOUR)])
+    if (summary !== this.#saved) await this.#records.set('', { url, at, covered, heard: this.heard, lostAt })
     this.#saved = summary
   }
 }

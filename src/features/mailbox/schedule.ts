@@ -106,6 +106,8 @@ export class Schedule {
 
   #retryAt(step: Step): number {
     const failed = this.failed[step]
-    return failed ? Math.min(failed.at, this.#now) + retryAfter(failed.error, failed.count) : 0
+    if (!failed) return 0
+    failed.at = Math.min(failed.at, this.#now)
+    return failed.at + retryAfter(failed.error, failed.count)
   }
 }

@@ -44,8 +44,10 @@ async function* beyondCuts(host: Host, room: Room, unheard?: Seat): AsyncGenerat
   const seats = roster.seats.filter(seat => seat.device === device)
   const isUnseen = await isCutUnseen(room, seats)
   for (const strand of room.strands.of(device)) {
-    const lastPushed = (): number => strand.to - (host.delivery.mailboxOf(room)?.lacking([device]) ?? Infinity)
-    const most = isUnseen ? Math.max(lastSent(host, room, strand), lastPushed()) : Infinity
+    const pushed = (host.delivery.mailboxOf(room)?.heard ?? []).flatMap(one =>
+      one.strand === strand.index ? one.to : [],
+    )
+    const most = isUnseen ? Math.max(lastSent(host, room, strand), ...pushed) : Infinity
     const limit = (seat: Seat): number => (seat === unheard ? 0 : Math.min(most, ledger.cuts.limit(seat, strand.index)))
     for await (const entry of room.entriesOf(strand, Math.min(...seats.map(limit)))) {
       const seat = ledger.seatAt({ strand: strand.index, seq: entry.seq })

@@ -78,8 +78,8 @@ export function pendingJoin(host: Host, room: Room, then: string): { waiting_for
 }
 
 function countdown({ host: { env, settings } }: Call): () => number {
-  const deadline = env.clock.now() + settings.max_wait_seconds * SECOND
-  return () => (deadline - env.clock.now()) / SECOND
+  const deadline = env.clock.uptime() + settings.max_wait_seconds * SECOND
+  return () => (deadline - env.clock.uptime()) / SECOND
 }
 
 function checkExpiry({ env }: Host, { expires }: Invitation): void {

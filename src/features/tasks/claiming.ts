@@ -91,8 +91,8 @@ async function tryFor(call: Call, room: Room, task: Task, seconds: number): Prom
 
 /** Gives how many of the seconds are left, keeping some of the call's time for the steward's answer. */
 function countdown({ host: { env, settings }, caller }: Call, seconds: number): () => number {
-  const end = env.clock.now() + Math.min(seconds, settings.max_wait_seconds * 0.9) * SECOND
-  return () => (caller.signal?.aborted ? 0 : Math.max(0, end - env.clock.now()) / SECOND)
+  const end = env.clock.uptime() + Math.min(seconds, settings.max_wait_seconds * 0.9) * SECOND
+  return () => (caller.signal?.aborted ? 0 : Math.max(0, end - env.clock.uptime()) / SECOND)
 }
 
 export async function claimNamed(call: Call, room: Room, id: string, seconds: number): Promise<Claimed> {
