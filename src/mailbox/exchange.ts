@@ -89,7 +89,7 @@ export class Exchange {
     const others = [...this.survey.slots].flatMap(([ref, slot]) =>
       slot.head?.index.device === id || ref.endsWith(`/${LOCK_REF}`) ? [] : slot,
     )
-    return this.#isUnheardOf() || (this.#hasShutHeads() && !others.some(({ envelope }) => envelope?.isFor(id)))
+    return this.#isUnheardOf() || (this.hasShutHeads() && !others.some(({ envelope }) => envelope?.isFor(id)))
   }
 
   /** It is shut out, and the link by which it joined has ended. Anyone who can push could fake that. */
@@ -210,7 +210,7 @@ export class Exchange {
     const ending = byLink ? envelopes.filter(envelope => envelope.ends(link.key)) : []
     if (ending.length > 0 && !ending.some(envelope => envelope.isFor(identity.device.id))) return 'link_invalid'
     if (this.#taken === undefined) return undefined
-    if (this.visitors.some(countsAsMember) && (byLink || identity.bot || !this.#hasShutHeads()))
+    if (this.visitors.some(countsAsMember) && (byLink || identity.bot || !this.hasShutHeads()))
       return this.#ownAccess().verdict
     const hasDoor = mailbox && envelopes.some(envelope => envelope.door(mailbox.knock))
     return hasDoor || heads.some(({ index }) => !index.card.joining) ? 'pending' : undefined
@@ -223,7 +223,8 @@ export class Exchange {
     return judgeVisit({ room: room.id, authority, roster, device: identity.device.id, card, now: env.clock.now() })
   }
 
-  #hasShutHeads(): boolean {
+  /** Whether some member has written a head that this device cannot open. */
+  hasShutHeads(): boolean {
     const { room } = this.parts
     const shut = [...this.survey.slots].flatMap(([ref, { envelope, head }]) => (envelope && !head ? ref : []))
     return shut.length > 0 && devicesOf(room).some(id => shut.some(ref => ref.endsWith(refNameOf(room.id, id))))

@@ -27,7 +27,7 @@ export interface MailboxReach {
   /** It holds this device's request to be let in. */
   readonly isKnocking: boolean
   readonly exchangedAt: number | undefined
-  /** What it held when the members last let this device read. They may never take what it has pushed since. */
+  /** What it held when this device could last read every member. They may never take what it has pushed since. */
   readonly heard: readonly Stretch[]
   /** How many entries of these logs it is not known to hold. */
   lacking(logs: readonly LogId[]): number

@@ -231,7 +231,7 @@ export class Mailbox implements MailboxReach {
     try {
       if (parts.lastTask) return
       schedule.owe(await protocol.review())
-      if (protocol.stock) await this.remembered.save(protocol.stock, protocol.isShutOut || !this.#room.me)
+      if (protocol.stock) await this.remembered.save(protocol.stock, !protocol.hasShutHeads() && !!this.#room.me)
       const seeds = linkSeeds(this.#host)
       if (protocol.isKnown && seeds.get(this.#room.id)) await seeds.set(this.#room.id, undefined)
     } finally {

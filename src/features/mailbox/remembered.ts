@@ -18,7 +18,7 @@ export class Remembered {
   /** When the mailbox was last read. */
   at?: number
   covered: Stretch[] = []
-  /** The same, as of when the members last let this device read. */
+  /** The same, as of when this device could last read every member. */
   heard: Stretch[] = []
   /** When the remote was last found to have lost something. */
   lostAt?: number
@@ -43,11 +43,11 @@ export class Remembered {
   }
 
   /** An idle room writes it once an hour. */
-  async save({ covered }: Stock, isShutOut: boolean): Promise<void> {
+  async save({ covered }: Stock, readsAll: boolean): Promise<void> {
     const { url, at, lostAt } = this
     this.covered = covered
-    if (!isShutOut) this.heard = covered
-    const summary = JSON.stringify([covered, isShutOut, lostAt, Math.floor((at ?? 0) / HOUR)])
+    if (readsAll) this.heard = covered
+    const summary = JSON.stringify([covered, readsAll, lostAt, Math.floor((at ?? 0) / HOUR)])
     if (summary !== this.#saved) await this.#records.set('', { url, at, covered, heard: this.heard, lostAt })
     this.#saved = summary
   }
