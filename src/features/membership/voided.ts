@@ -1,5 +1,5 @@
 import type { Seat } from '../../authority/seat.ts'
-import { bytesAsText } from '../../base/ids.ts'
+import { bytesAsText, type DeviceId } from '../../base/ids.ts'
 import { storedJson } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
 import { oneLine, plural, shortId } from '../../host/text.ts'
@@ -24,11 +24,24 @@ const PART_CHARS = 16_000
 const MOST_NAMED = 20
 const ENTRIES_AT_ONCE = 256
 
-/** The last entry of the strand that another device is known to have received. */
-function lastSent({ sightings }: Host, room: Room, strand: Strand): number {
+/** The last entry of the strand that the device is known to have received. */
+const lastSentTo = ({ sightings }: Host, room: Room, strand: Strand, device: DeviceId): number =>
+  sightings.of(room, device)?.held.find(([index]) => index === strand.index)?.[1] ?? 0
+
+/** The same for any other device. */
+function lastSent(host: Host, room: Room, strand: Strand): number {
   const devices = new Set(authors.rows(room.state).map(({ device }) => device))
-  const held = [...devices].flatMap(device => sightings.of(room, device)?.held ?? [])
-  return Math.max(0, ...held.flatMap(([index, seq]) => (index === strand.index ? seq : [])))
+  return Math.max(0, ...Array.from(devices, device => lastSentTo(host, room, strand, device)))
+}
+
+/** The same for every device that has cut this one, or for the mailbox, which they read before they cut. */
+function lastBeforeCuts(host: Host, room: Room, strand: Strand, seats: readonly Seat[]): number {
+  const { authority, roster, charter } = room
+  const acts = [...seats.flatMap(seat => authority.endings(seat)), ...charter.closes]
+  const cuts = [...acts.map(({ entry }) => entry), roster.cutOf(host.identity.device.id) ?? []].flat()
+  const sent = Math.min(...cuts.map(({ subject }) => lastSentTo(host, room, strand, subject as DeviceId)))
+  const pushed = (host.delivery.mailboxOf(room)?.heard ?? []).filter(one => one.strand === strand.index)
+  return Math.max(sent, ...pushed.map(({ to }) => to))
 }
 
 /** A cut may end at an entry that a copy of this home wrote. A device that is out will never be sent that one. */
@@ -44,10 +57,7 @@ async function* beyondCuts(host: Host, room: Room, unheard?: Seat): AsyncGenerat
   const seats = roster.seats.filter(seat => seat.device === device)
   const isUnseen = await isCutUnseen(room, seats)
   for (const strand of room.strands.of(device)) {
-    const pushed = (host.delivery.mailboxOf(room)?.heard ?? []).flatMap(one =>
-      one.strand === strand.index ? one.to : [],
-    )
-    const most = isUnseen ? Math.max(lastSent(host, room, strand), ...pushed) : Infinity
+    const most = isUnseen ? lastBeforeCuts(host, room, strand, seats) : Infinity
     const limit = (seat: Seat): number => (seat === unheard ? 0 : Math.min(most, ledger.cuts.limit(seat, strand.index)))
     for await (const entry of room.entriesOf(strand, Math.min(...seats.map(limit)))) {
       const seat = ledger.seatAt({ strand: strand.index, seq: entry.seq })
