@@ -11,6 +11,7 @@ import type { Run } from '../log/run.ts'
 import type { Strand, Strands } from '../log/strands.ts'
 import type { State } from '../state/state.ts'
 import { Records } from '../store/records.ts'
+import type { Change } from '../store/store.ts'
 import { roomNotFound } from './errors.ts'
 import {
   type Decision,
@@ -176,6 +177,11 @@ export class Room {
   /** What this daemon keeps about the room for itself. It goes when the room does. */
   records<Value>(name: string): Records<Value> {
     return new Records(this.parts.store, this.ledger.keys.records(name))
+  }
+
+  /** Makes a change to `records` land with the next entries, and so costs no flush of its own. */
+  withNextFlush(change: Change): void {
+    this.ledger.logs.alongside(change)
   }
 
   /** Reports what was filed while the room was opening. Call it once its signals have their listeners. */

@@ -128,25 +128,31 @@ export async function runSchedule(seed, { features = FEATURES, steward = 'device
   return { ...workload.counts, committed: workload.committed.length }
 }
 
-/** Runs the seeds, names the one that fails, and checks that between them they met every kind of trouble. */
+const MOST_FURTHER = 20
+
+/**
+ * Runs the seeds, and names the one that fails. A seed's schedule changes with the code, so further ones follow until
+ * between them they have met every kind of trouble.
+ */
 export async function runSchedules(seeds, steward = 'device') {
+  const troubles = [
+    'lock_acquire pending',
+    'lock_acquire lock_busy',
+    'lock_acquire no_answer',
+    'lock_release lapsed',
+    ...(steward === 'device' ? ['lock_release pending', 'memory_write path_locked', 'set_steward handed_over'] : []),
+  ]
   const total = {}
-  for (const seed of seeds) {
+  const further = Array.from({ length: MOST_FURTHER }, (_, index) => seeds.at(-1) + 1 + index)
+  for (const seed of [...seeds, ...further]) {
+    if (further.includes(seed) && troubles.every(trouble => trouble in total)) break
     const counts = await runSchedule(seed, { steward }).catch(error => {
       throw Object.assign(error, { message: `seed ${seed}: ${error.message}` })
     })
     for (const [what, count] of Object.entries(counts)) total[what] = (total[what] ?? 0) + count
   }
   expect(total.committed).toBeGreaterThan(2 * seeds.length)
-  expect(Object.keys(total)).toEqual(
-    expect.arrayContaining([
-      'lock_acquire pending',
-      'lock_acquire lock_busy',
-      'lock_acquire no_answer',
-      'lock_release lapsed',
-      ...(steward === 'device' ? ['lock_release pending', 'memory_write path_locked', 'set_steward handed_over'] : []),
-    ]),
-  )
+  expect(Object.keys(total)).toEqual(expect.arrayContaining(troubles))
   return total
 }
 

@@ -13,7 +13,7 @@ const givenIn = (room: Room): Records<Ref> => room.records('locks-given')
 /** It reaches the disk with the room's next flush, which comes before any cut is filed. */
 export function noteGiven(room: Room, { holder, resource, ref }: Lock, isHeld: boolean): void {
   if (spaceOf(resource) === 'memory')
-    room.ledger.logs.alongside(givenIn(room).change(holderKey(holder, resource), isHeld ? ref : undefined))
+    room.withNextFlush(givenIn(room).change(holderKey(holder, resource), isHeld ? ref : undefined))
 }
 
 /** The holder's lock on the resource, if it has become void. */
