@@ -92,10 +92,12 @@ export class Exchange {
     return this.#isUnheardOf() || (this.hasShutHeads() && !others.some(({ envelope }) => envelope?.isFor(id)))
   }
 
-  /** It is shut out, and the link by which it joined has ended. Anyone who can push could fake that. */
+  /** The link by which it joined has ended, and those who know that shut it out. Anyone who can push could fake that. */
   get isStranded(): boolean {
     const link = this.parts.listing().ticket?.link
-    return link !== undefined && this.isShutOut && this.survey.envelopes.some(envelope => envelope.ends(link.key))
+    const ending = this.survey.envelopes.filter(envelope => link && envelope.ends(link.key))
+    const isLetIn = ending.some(envelope => envelope.isFor(this.parts.identity.device.id))
+    return ending.length > 0 && (this.isShutOut || (this.hasShutHeads() && !isLetIn))
   }
 
   /** Another member's head is sealed to this device, which therefore needs its link no more. */

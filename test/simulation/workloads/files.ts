@@ -3,6 +3,7 @@ import path from 'node:path'
 import { extract } from '../../../src/features/documents/extract/extract.ts'
 import { intakeOf } from '../../../src/features/documents/intake.ts'
 import { defineFeature } from '../../../src/host/feature.ts'
+import { samePerson } from '../record.ts'
 
 /** Reads documents in the daemon's own process, since virtual time would run on while a child worked. */
 export const extractingInPlace = defineFeature({
@@ -45,6 +46,10 @@ export const keepsFileWith = ({ home }, text) =>
     .readdirSync(home, { recursive: true, withFileTypes: true })
     .some(entry => entry.isFile() && fs.readFileSync(path.join(entry.parentPath, entry.name)).includes(text))
 
+/** Only the second admin is ever dismissed. */
+const usedEndedPowers = ({ admins, record }, remover, author) =>
+  record.dismissals.length > 0 && samePerson(admins[1])(remover) && !samePerson(author)(remover)
+
 /** A sentence for each shared file that the witness cannot read, and for each removed one that it still has. */
 export async function* checkFiles(run) {
   const { record, witness } = run
@@ -52,7 +57,7 @@ export async function* checkFiles(run) {
     if (remover && keepsFileWith(witness, text)) {
       if (run.succession && !keepsFileWith({ home: path.join(witness.home, 'files', run.room_id) }, text))
         run.excuse('purged text carried into a successor')
-      else if (record.isCut(remover)) run.excuse('purge by a cut member')
+      else if (record.isCut(remover) || usedEndedPowers(run, remover, device)) run.excuse('purge by a cut member')
       else if (record.hasRepeated(/^(document|attachment)/)) run.excuse('purged text repeated')
       else yield `${text} was removed and is still on disk`
     }
