@@ -42,8 +42,18 @@ export function gapsIn(
   })
 }
 
+/** The stretches without what is in `others`, which must be `joined`. */
+export const without = (stretches: readonly Stretch[], others: readonly Stretch[]): Stretch[] =>
+  gapsIn(
+    stretches.map(({ strand, from, to }) => ({ index: strand, from, to })),
+    others,
+  )
+
 export const entriesIn = (stretches: readonly Stretch[]): number =>
   stretches.reduce((sum, { from, to }) => sum + to - from + 1, 0)
 
-export const isWithin = (stretches: readonly Stretch[], { strand, seq }: Position): boolean =>
+const isWithin = (stretches: readonly Stretch[], { strand, seq }: Position): boolean =>
   stretches.some(stretch => stretch.strand === strand && stretch.from <= seq && seq <= stretch.to)
+
+export const countIn = (stretches: readonly Stretch[], places: readonly Position[]): number =>
+  places.filter(place => isWithin(stretches, place)).length

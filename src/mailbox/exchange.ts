@@ -2,7 +2,7 @@ import { type Access, isAdmitted, judgeVisit, type Verdict } from '../authority/
 import { openLinkKey } from '../authority/seat.ts'
 import { toCbor } from '../base/cbor.ts'
 import { DAY, HOUR, SECOND, sleep } from '../base/clock.ts'
-import { asBuffer } from '../base/ids.ts'
+import { asBuffer, type LinkKey } from '../base/ids.ts'
 import type { SigningKey } from '../identity/crypto.ts'
 import type { Stretch } from '../room/cuts.ts'
 import { ownCard } from '../sync/doorkeeper.ts'
@@ -95,9 +95,8 @@ export class Exchange {
   /** The link by which it joined has ended, and those who know that shut it out. Anyone who can push could fake that. */
   get isStranded(): boolean {
     const link = this.parts.listing().ticket?.link
-    const ending = this.survey.envelopes.filter(envelope => link && envelope.ends(link.key))
-    const isLetIn = ending.some(envelope => envelope.isFor(this.parts.identity.device.id))
-    return ending.length > 0 && (this.isShutOut || (this.hasShutHeads() && !isLetIn))
+    if (!link || !this.survey.envelopes.some(envelope => envelope.ends(link.key))) return false
+    return this.isShutOut || (this.hasShutHeads() && this.#endsWithoutUs(link.key))
   }
 
   /** Another member's head is sealed to this device, which therefore needs its link no more. */
@@ -209,13 +208,18 @@ export class Exchange {
     const { link, mailbox } = listing().ticket ?? {}
     const byLink = link && link.key !== openLinkKey(room.id).id
     // A member who has yet to hear may still show the room as it was while the link was live.
-    const ending = byLink ? envelopes.filter(envelope => envelope.ends(link.key)) : []
-    if (ending.length > 0 && !ending.some(envelope => envelope.isFor(identity.device.id))) return 'link_invalid'
+    if (byLink && this.#endsWithoutUs(link.key)) return 'link_invalid'
     if (this.#taken === undefined) return undefined
     if (this.visitors.some(countsAsMember) && (byLink || identity.bot || !this.hasShutHeads()))
       return this.#ownAccess().verdict
     const hasDoor = mailbox && envelopes.some(envelope => envelope.door(mailbox.knock))
     return hasDoor || heads.some(({ index }) => !index.card.joining) ? 'pending' : undefined
+  }
+
+  /** Heads list the link as ended, and none of those is sealed to this device. */
+  #endsWithoutUs(link: LinkKey): boolean {
+    const ending = this.survey.envelopes.filter(envelope => envelope.ends(link))
+    return ending.length > 0 && !ending.some(envelope => envelope.isFor(this.parts.identity.device.id))
   }
 
   #ownAccess(): Access {

@@ -3,15 +3,12 @@ import { unpackRef } from '../log/entry.ts'
 import type { Position } from '../log/strands.ts'
 import type { Stretch } from '../room/cuts.ts'
 import type { Room } from '../room/room.ts'
-import { gapsIn, isWithin, joined, locateSpan } from './coverage.ts'
+import { countIn, joined, locateSpan, without } from './coverage.ts'
 import type { Packed, Segment } from './head.ts'
 import { holdersOf, reportedAs } from './intake.ts'
 import type { Head } from './survey.ts'
 
 type Holder = Segment | Packed
-
-const countIn = (stretches: readonly Stretch[], places: readonly Position[]): number =>
-  places.filter(place => isWithin(stretches, place)).length
 
 /** Which of this replica's entries the heads hold. It reads only this machine's disk. */
 export class Holdings {
@@ -61,8 +58,7 @@ export class Holdings {
         if (damaged.has(reportedAs(head, holder))) continue
         // This replica may be the only one that can put back a body which the holder lacks.
         const isBare = spared.length > 0 && countIn(stretches, absent) < holder.erased
-        const strands = stretches.map(({ strand: index, from, to }) => ({ index, from, to }))
-        covered.push(...(isBare ? gapsIn(strands, spared) : stretches))
+        covered.push(...(isBare ? without(stretches, spared) : stretches))
       }
     }
     this.#located = located

@@ -8,7 +8,7 @@ import type { Stretch } from '../room/cuts.ts'
 import type { Source } from '../room/parked.ts'
 import type { Room } from '../room/room.ts'
 import { CarrierError } from './carrier.ts'
-import { isWithin, locateSpan } from './coverage.ts'
+import { countIn, locateSpan } from './coverage.ts'
 import { keyTagOf, type Packed } from './head.ts'
 import type { Stock } from './review.ts'
 import { pack } from './segment.ts'
@@ -114,7 +114,7 @@ export class LockRef implements Source {
     const absent = await bodies.absent()
     const located = absent.length > erased ? await Promise.all(spans.map(span => locateSpan(logs, span))) : []
     const stretches = located.flatMap(found => found ?? [])
-    if (absent.filter(place => isWithin(stretches, place)).length > erased) await this.writer.blank(head)
+    if (countIn(stretches, absent) > erased) await this.writer.blank(head)
     this.#checked = state
   }
 

@@ -20,10 +20,6 @@ export class OwnLog {
     this.#prefix = `own-log/${room}/`
   }
 
-  async isKept(): Promise<boolean> {
-    return (await this.store.scan(this.#prefix, { limit: 1 })).length > 0
-  }
-
   /** Adds to what is kept. */
   async keep({ ledger: { logs } }: Room, device: DeviceId): Promise<void> {
     for (const { index: strand, from, to } of logs.durable.of(device)) {
@@ -48,7 +44,7 @@ export class OwnLog {
   }
 
   async forget(): Promise<void> {
-    if (!(await this.isKept())) return
+    if ((await this.store.scan(this.#prefix, { limit: 1 })).length === 0) return
     await this.store.clear(this.#prefix)
     await this.store.scrub(this.#prefix)
   }

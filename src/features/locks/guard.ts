@@ -30,6 +30,18 @@ function refuseIfOthers({ host, author }: Call, room: Room, covering: readonly L
   throw new RoomdError('path_locked', words`Nothing was written: ${lockInWords(shown)}. ${next}`, shown)
 }
 
+function refuseIfVoid(room: Room, holder: string, resources: readonly string[]): void {
+  for (const resource of resources) {
+    const lock = voidLockOf(room, holder, resource)
+    if (!lock) continue
+    throw new RoomdError(
+      'path_locked',
+      words`Nothing was written. Your lock on ${oneLine(resource)} does not count, because its steward has lost the right to grant it, so what you read may be out of date. ${LOCK_AGAIN}`,
+      { lost_lock_id: lockIdOf(lock), resource },
+    )
+  }
+}
+
 /** Throws `path_locked` if another participant holds a lock that overlaps the resource, such as `note:plan`. */
 export function assertUnlocked(call: Call, room: Room, resource: string): void {
   const covering = boardOf(room.state).inForce.filter(lock => overlap(lock.resource, resource))
@@ -53,15 +65,7 @@ export function guardKey(
   const covering = locksOver(state, address)
   refuseIfOthers(call, room, covering)
   const resources = resourcesOver(address)
-  for (const resource of covering.length > 0 ? [] : resources) {
-    const lock = voidLockOf(room, author.id, resource)
-    if (!lock) continue
-    throw new RoomdError(
-      'path_locked',
-      words`Nothing was written. Your lock on ${oneLine(resource)} does not count, because its steward has lost the right to grant it, so what you read may be out of date. ${LOCK_AGAIN}`,
-      { lost_lock_id: lockIdOf(lock), resource },
-    )
-  }
+  if (covering.length === 0) refuseIfVoid(room, author.id, resources)
   const own = highest(resources.map(resource => lastLockOf(state, author.id, resource)).filter(lock => !lock?.release))
   if (!own) return undefined
   const newest = lockRows.get(state, highest(resources.map(resource => latestOn(state, resource)?.grant))?.lock)

@@ -1,5 +1,5 @@
 import { HOUR } from '../../base/clock.ts'
-import { gapsIn } from '../../mailbox/coverage.ts'
+import { without } from '../../mailbox/coverage.ts'
 import type { Stock } from '../../mailbox/review.ts'
 import type { Stretch } from '../../room/cuts.ts'
 import type { Room } from '../../room/room.ts'
@@ -38,8 +38,7 @@ export class Remembered {
     this.at = now
     // What a removed member's ref holds has stopped counting, and is not lost.
     if (!stock?.visitors.every(head => stock.heads.includes(head) || head.index.card.joining)) return
-    const had = this.covered.map(({ strand, from, to }) => ({ index: strand, from, to }))
-    if (gapsIn(had, stock.covered).length > 0) this.lostAt = now
+    if (without(this.covered, stock.covered).length > 0) this.lostAt = now
   }
 
   /** An idle room writes it once an hour. */
