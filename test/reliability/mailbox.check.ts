@@ -141,7 +141,8 @@ if [ "$moment" = "\${1:-received}" ] && echo "$refs" | grep -q "$ref" && rm ${or
   for (let kill = 0; kill < KILLS; kill++) {
     const [victim, other] = kill % 2 ? [ana, bo] : [bo, ana]
     const died = once(victim.child, 'exit')
-    const agent = await agentOn(victim)
+    // Both connect first, so that a kill between two calls fails the next one as a kill during a call does.
+    const [agent, person] = await Promise.all([agentOn(victim), Client.connect(victim.home, { via: 'cli' })])
     const held = new Map()
     const unsent = []
     async function work(name) {
@@ -149,7 +150,7 @@ if [ "$moment" = "\${1:-received}" ] && echo "$refs" | grep -q "$ref" && rm ${or
       await agent.write(name, value)
       written.set(name, value)
       unsent.push(name)
-      if ((await victim.person('sync')).undelivered === 0) for (const key of unsent) delivered.add(key)
+      if ((await person.call('sync', {})).result.undelivered === 0) for (const key of unsent) delivered.add(key)
       const resource = `file:${name}/**`
       const { status, lock_id } = await agent.call('lock_acquire', { room_id, resource, wait_seconds: 30 })
       expect(status).toBe('held')
@@ -165,7 +166,7 @@ if [ "$moment" = "\${1:-received}" ] && echo "$refs" | grep -q "$ref" && rm ${or
     })().catch(error => error)
     expect(ended?.details ?? ended).toEqual({ daemon_gone: true })
     await died
-    agent.close()
+    for (const client of [agent, person]) client.close()
 
     // While it is dead, the other has only the remote to go by.
     expect(await other.person('sync')).toMatchObject({ failures: [] })
