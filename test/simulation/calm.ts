@@ -62,8 +62,13 @@ export function* lagging(run) {
         yield `${device.name} is a member, and lacks the room`
     }
   }
-  // Private memory does not travel by the mailbox.
-  if (!linked || mailbox?.apart) return
+  if (!mailbox?.apart) yield* laggingInPrivate(run)
+}
+
+/** Private memory does not travel by the mailbox, so this holds only for linked devices that meet. */
+export function* laggingInPrivate(run) {
+  const { linked } = run
+  if (!linked) return
   const own = run.world.devices
     .filter(device => samePerson(linked.second)(device) && !hasNoWayToLinked(run, device))
     .map(({ host }) => host.privateRoom)

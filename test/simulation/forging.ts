@@ -1,3 +1,4 @@
+import { SALT_BYTES } from '../../src/log/entry.ts'
 import { runsOf } from '../../src/room/reader.ts'
 import { runOf } from '../../src/room/stored-run.ts'
 import { forge } from '../support/forge.ts'
@@ -14,6 +15,13 @@ export async function heldRuns(run, device, id) {
 
 export const heldEntries = async (run, device, id) =>
   (await heldRuns(run, device, id)).flatMap(({ entries }) => entries)
+
+/** Bytes that are on a disk only if it has the device's last entry of such a kind: its salt. */
+export async function markOfLast(run, device, kinds) {
+  const entries = await heldEntries(run, device).catch(() => [])
+  const last = entries.findLast(({ log, kind }) => log === idOf(device) && kinds.test(kind))
+  return last?.sealedBody ? Buffer.from(last.sealedBody.subarray(0, SALT_BYTES)) : 'an entry that is gone already'
+}
 
 /** As a modified daemon, to whoever will listen. Says whether anyone did. */
 export function send(run, device, forged) {

@@ -1,5 +1,5 @@
 import { digestOf, rowsDigest, TOPIC } from '../support/world.ts'
-import { hasNoWayToLinked, isKeptFromRevocation, isStranded, lagging, replicasOf } from './calm.ts'
+import { hasNoWayToLinked, isKeptFromRevocation, isStranded, lagging, laggingInPrivate, replicasOf } from './calm.ts'
 import { holds } from './memory.ts'
 import { sameDevice, samePerson, wasTold } from './record.ts'
 import { KEYS } from './work.ts'
@@ -69,6 +69,7 @@ async function answersOf(run, device) {
 export const PROMISES = {
   async *CONVERGENT(run) {
     yield* lagging(run)
+    if (run.mailbox?.apart && !laggingInPrivate(run).next().done) run.excuse('linked devices that never meet')
     if (!run.linked?.revoked && !run.mailbox?.apart && run.members.some(device => hasNoWayToLinked(run, device)))
       run.excuse('copy from before a link')
     if (!run.mailbox?.apart && isKeptFromRevocation(run)) run.excuse('copy from before a revocation')

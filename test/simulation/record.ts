@@ -13,15 +13,19 @@ export const wasTold = ({ host, agentName }, about) =>
  * the replicas that they are checking.
  */
 export class Record {
+  constructor(world) {
+    this.world = world
+  }
+
   /** By each text that was sent to a room, the device that it came from. */
   writers = new Map()
   /** Memory writes that were meant for a room and returned: {device, entity_path, key, value, room_id}. */
   shared = []
   /** The same for private ones. */
   kept = []
-  /** Documents and attachments that were shared: {device, text, read}. */
+  /** Documents and attachments that were shared: {device, text, read, mark}. A mark is some bytes of the entry. */
   files = []
-  /** Texts that their author shared and then purged: {device, text}. */
+  /** Texts that their author shared and then purged: {device, text, mark}. */
   erased = []
   /** Numbers whose release was committed: {number, lock}. */
   committed = []
@@ -33,9 +37,9 @@ export class Record {
   tasks = []
   results = []
   claims = []
-  /** Each try at ending a right to write: {covers(device), had, accepted?}, with its author's disk before and after. */
+  /** Each try at ending a right to write: {covers(device), at, had, accepted?}, with its author's disk before and after. */
   cuts = []
-  /** For each dismissal, the acts that the owner held: {appointment, held}. */
+  /** For each dismissal, the acts that the owner held: {appointment, held, had}. */
   dismissals = []
   /** What was signed with no right to it: {what, text, id, refused}. */
   trespasses = []
@@ -46,7 +50,7 @@ export class Record {
 
   /** For a right that may end at a moment which the schedule does not see. */
   cutUnseen(covers) {
-    const cut = { covers, had: NOTHING }
+    const cut = { covers, at: this.world.now, had: NOTHING }
     this.cuts.push(cut)
     return cut
   }
@@ -69,6 +73,11 @@ export class Record {
   /** Whether the device was cut by someone who did not have the text from it. */
   mayLose(device, text) {
     return this.cuts.some(({ covers, had }) => covers(device) && (!had.includes(text) || this.isRepeated(text)))
+  }
+
+  /** The same for a purge, which a close does not void. */
+  mayLosePurge(device, mark) {
+    return this.cuts.some(({ covers, closes, had }) => !closes && covers(device) && !had.includes(mark))
   }
 
   /** Whether a cut that has to stand had not received the text. */

@@ -25,16 +25,17 @@ export const EXCEPTIONS = [
   'lock: overwritten by a copied holder',
   'lock: steward forced',
   'lock: stewards named apart',
-  'lock: steward dishonest',
   'lock: remote lost a swap',
   'lock: clock jumped past a claim',
   'file or task of a cut member',
+  'file that left with its author',
   'purge by a cut member',
   'purged text repeated',
   'purged text carried into a successor',
   'secret repeated by its person',
   'voided after its author had gone',
   'unsent write of a revoked device',
+  'linked devices that never meet',
   'copy from before a link',
   'copy from before a revocation',
   'joiner unheard of at a close',
@@ -43,7 +44,6 @@ export const EXCEPTIONS = [
 
 /** One schedule's devices, and the calls that it makes on them. */
 export class Run {
-  record = new Record()
   /** The people who have agreed to every topic, or may have. */
   agreedToTopics = new Set()
   /** Where the files to share are made. */
@@ -83,6 +83,7 @@ export class Run {
     const stranger = await world.device('stranger')
     return Object.assign(run, {
       world,
+      record: new Record(world),
       random,
       traits,
       features,
@@ -202,7 +203,7 @@ export class Run {
   async cut(by, action, args, { covers, binds = true }) {
     if (!by.running) return false
     const cut = { covers, closes: action === 'close', demotes: action === 'set_role', had: await by.stored() }
-    this.record.cuts.push(cut)
+    this.record.cuts.push(Object.assign(cut, { at: this.world.now }))
     if (!isAnswer(await this.manage(by, action, args))) return false
     if (binds) cut.accepted = await by.stored()
     return true

@@ -32,9 +32,11 @@ async function dismiss(run) {
   const prev = room.authority.frontier()
   const isUnheard = random.below(2)
   if (isUnheard) world.partition([owner])
+  const had = await owner.stored()
   if ((await setRole(run, admin, 'collaborator')).role !== 'collaborator') return
   const { acts, voided } = room.charter
-  record.dismissals.push({ appointment, held: new Set([...acts.map(({ entry }) => entry.id), ...voided.keys()]) })
+  const held = new Set([...acts.map(({ entry }) => entry.id), ...voided.keys()])
+  record.dismissals.push({ appointment, held, had })
   run.count('dismissal')
   await breakRegardless(run, admin, "a dismissed admin's break of a lock")
   if (isUnheard) return cutBy(run, admin)

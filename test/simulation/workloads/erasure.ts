@@ -1,5 +1,5 @@
 import { TOPIC } from '../../support/world.ts'
-import { heldEntries } from '../forging.ts'
+import { heldEntries, markOfLast } from '../forging.ts'
 
 const WAYS = [
   text => ['note_edit', { name: 'plan', append: `before ${text} after` }],
@@ -23,7 +23,7 @@ export async function shareAndErase(run, device) {
   if (code || crashed) return
   await run.world.advance(run.random.pick([0, 500, 5000]))
   const { purged, waiting } = await run.manage(device, 'purge', { text })
-  if (purged || waiting) run.record.erased.push({ device, text })
+  if (purged || waiting) run.record.erased.push({ device, text, mark: await markOfLast(run, device, /^purge$/) })
 }
 
 async function wasCarried(run, text) {
@@ -34,9 +34,9 @@ async function wasCarried(run, text) {
 /** A sentence for each purged text that a member still stores. */
 export async function* checkErased(run, member, stored) {
   const { record } = run
-  for (const { device, text } of record.erased) {
+  for (const { device, text, mark } of record.erased) {
     if (!stored.includes(text)) run.count('erased')
-    else if (record.mayBeOut(device)) run.excuse('purge by a cut member')
+    else if (record.mayLosePurge(device, mark)) run.excuse('purge by a cut member')
     else if (record.isRepeated(text)) run.excuse('purged text repeated')
     else if (await wasCarried(run, text)) run.excuse('purged text carried into a successor')
     else yield `${member.name} still stores ${text}`

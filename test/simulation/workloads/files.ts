@@ -3,6 +3,7 @@ import path from 'node:path'
 import { extract } from '../../../src/features/documents/extract/extract.ts'
 import { intakeOf } from '../../../src/features/documents/intake.ts'
 import { defineFeature } from '../../../src/host/feature.ts'
+import { markOfLast } from '../forging.ts'
 import { samePerson } from '../record.ts'
 
 /** Reads documents in the daemon's own process, since virtual time would run on while a child worked. */
@@ -18,8 +19,10 @@ async function share(run, device, tool) {
   fs.mkdirSync(path.dirname(file), { recursive: true })
   fs.writeFileSync(file, text)
   const { document_id, attachment_id, status } = await run.inRoom(device, tool, { path: file })
-  if (attachment_id) run.record.files.push({ device, text, read: ['read_attachment', { attachment_id }] })
-  if (status === 'ready') run.record.files.push({ device, text, document_id, read: ['document_read', { document_id }] })
+  if (!attachment_id && status !== 'ready') return
+  const read = attachment_id ? ['read_attachment', { attachment_id }] : ['document_read', { document_id }]
+  const mark = await markOfLast(run, device, attachment_id ? /^attachment$/ : /^document$/)
+  run.record.files.push({ device, text, document_id, read, mark })
 }
 
 async function remove(run, device) {
@@ -31,7 +34,8 @@ async function remove(run, device) {
   file.mayBeRemoved = true
   const action = { action: run.random.pick(['remove_document', 'purge']), document_id: file.document_id, confirm: true }
   const { status, purged, waiting } = await run.inRoom(remover, 'room_manage', action)
-  if (status === 'removed' || purged || waiting) file.remover = remover
+  if (status === 'removed' || purged || waiting)
+    file.removal = { by: remover, mark: await markOfLast(run, remover, /^(purge|document\.remove)$/) }
 }
 
 export function workOnFiles(run, device) {
@@ -47,24 +51,30 @@ export const keepsFileWith = ({ home }, text) =>
     .some(entry => entry.isFile() && fs.readFileSync(path.join(entry.parentPath, entry.name)).includes(text))
 
 /** Only the second admin is ever dismissed. */
-const usedEndedPowers = ({ admins, record }, remover, author) =>
-  record.dismissals.length > 0 && samePerson(admins[1])(remover) && !samePerson(author)(remover)
+const usedEndedPowers = ({ admins, record }, { by, mark }, author) =>
+  record.dismissals.some(({ had }) => !had.includes(mark)) && samePerson(admins[1])(by) && !samePerson(author)(by)
+
+/** Its entry stands, but its author was put out before any member who stayed had fetched the bytes. */
+const leftWithAuthor = (run, author, text) =>
+  !run.roomOf(author) && !run.world.devices.some(device => run.roomOf(device) && keepsFileWith(device, text))
 
 /** A sentence for each shared file that the witness cannot read, and for each removed one that it still has. */
 export async function* checkFiles(run) {
   const { record, witness } = run
-  for (const { device, text, read, mayBeRemoved, remover } of record.files) {
-    if (remover && keepsFileWith(witness, text)) {
+  for (const { device, text, read, mark, mayBeRemoved, removal } of record.files) {
+    if (removal && keepsFileWith(witness, text)) {
       if (run.succession && !keepsFileWith({ home: path.join(witness.home, 'files', run.room_id) }, text))
         run.excuse('purged text carried into a successor')
-      else if (record.isCut(remover) || usedEndedPowers(run, remover, device)) run.excuse('purge by a cut member')
+      else if (record.mayLose(removal.by, removal.mark) || usedEndedPowers(run, removal, device))
+        run.excuse('purge by a cut member')
       else if (record.hasRepeated(/^(document|attachment)/)) run.excuse('purged text repeated')
       else yield `${text} was removed and is still on disk`
     }
     if (mayBeRemoved) continue
     const result = await run.inRoom(witness, ...read)
     if (result.text?.includes(text)) run.count('file read')
-    else if (record.isCut(device)) run.excuse('file or task of a cut member')
+    else if (record.mayLose(device, mark)) run.excuse('file or task of a cut member')
+    else if (leftWithAuthor(run, device, text)) run.excuse('file that left with its author')
     else yield `${text} by ${device.name} cannot be read: ${result.code ?? result.reason}`
   }
 }

@@ -7,7 +7,6 @@ import { idOf } from '../record.ts'
 export const LOCKED_KEY = 'locked-set'
 
 const ADDRESS = { entity_path: TOPIC, key: LOCKED_KEY }
-const STEWARDS_KINDS = /^lock\.(grant|renew|refuse|close|resign|swap)/
 
 /** Who has had a say in a lock that the device holds. With the mailbox as steward, that is the holder alone. */
 export function lockHeldBy(run, device, number) {
@@ -97,20 +96,20 @@ async function breakAfter(run, room, { term }, number) {
   return undefined
 }
 
-/** The limit in docs/locks.md that this very lock fell under, if any. `number` is what was written under it. */
-export async function limitOn(run, lock, number) {
-  const { record, mailbox, rogue } = run
+/**
+ * The limit in docs/locks.md that this very lock fell under, if any.
+ * `number` is what was written under it, or `until` is when a second agent was told that it held the same.
+ */
+export async function limitOn(run, lock, { number, until }) {
+  const { record, mailbox } = run
   const room = run.witness.room(run.room_id)
   const { terms } = room.charter
-  if (lock.parties.some(device => (number ? record.mayLose(device, number) : record.isCut(device))))
+  const wasOut = device => record.cuts.some(({ covers, closes, at }) => !closes && at <= until && covers(device))
+  if (lock.parties.some(device => (number ? record.mayLose(device, number) : wasOut(device))))
     return 'lock: holder or steward cut'
   if (lock.sinceSaved && lock.parties.some(device => run.isCopied(device))) return 'lock: holder or steward copied'
   if (mailbox?.wasDamaged && terms.some(term => term.number >= lock.term?.number && rowOf(room, term)?.swappedTwice))
     return 'lock: remote lost a swap'
-  const trustsRogue = ({ cites: [cited] }) =>
-    terms.some(term => term.entry.id === cited?.id && (term.mailbox || term.steward === idOf(rogue)))
-  if (record.repeated.some(entry => STEWARDS_KINDS.test(entry.kind) && trustsRogue(entry)))
-    return 'lock: steward dishonest'
   return breakAfter(run, room, lock, number)
 }
 
@@ -127,7 +126,7 @@ export async function* checkNumbers(run) {
     // Two copies are one agent, so each can write an old read under the lock that the other holds.
     const next = numbers.find(other => serial(other) > serial(number))
     const limit =
-      (await limitOn(run, lock, number)) ?? (numbersOfCopies.has(next) && 'lock: overwritten by a copied holder')
+      (await limitOn(run, lock, { number })) ?? (numbersOfCopies.has(next) && 'lock: overwritten by a copied holder')
     if (limit) run.excuse(limit)
     else yield `${number} was committed and is missing`
   }

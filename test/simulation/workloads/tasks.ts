@@ -19,10 +19,11 @@ async function work(run, device) {
   const { claim, task } = await act(run, device, 'claim', { wait_seconds: random.pick([0, 5]) })
   if (claim !== 'held') return
   const { task_id, depends_on, files } = task
-  const isReported = need => record.claims.some(other => other.task_id === need && other.reported)
   // The rogue may end a task, as any collaborator may.
-  if (!depends_on.every(isReported) && !record.hasRepeated(/^task\./))
-    run.faults.push(`FINAL: ${task_id} was claimed before its dependencies were done`)
+  const isEnded = need =>
+    record.claims.some(other => other.task_id === need && other.reported) ||
+    record.repeated.some(({ kind, subject }) => kind === 'task.end' && subject === need)
+  if (!depends_on.every(isEnded)) run.faults.push(`FINAL: ${task_id} was claimed before its dependencies were done`)
   const held = { device, task_id, files, from: world.now, lock: lockHeldBy(run, device) }
   record.claims.push(held)
   await world.advance(random.pick([0, 500, 8000]))
@@ -66,7 +67,8 @@ export async function* checkClaims(run) {
       if (!collide || earlier.to <= later.from || idOf(earlier.device) === idOf(later.device)) continue
       // A claim lasts a day.
       const hasJumped = later.lock.parties.some(device => device.hasJumped) && 'lock: clock jumped past a claim'
-      const limit = (await limitOn(run, earlier.lock)) ?? (await limitOn(run, later.lock)) ?? hasJumped
+      const limitOnClaim = ({ lock }) => limitOn(run, lock, { until: later.from })
+      const limit = (await limitOnClaim(earlier)) ?? (await limitOnClaim(later)) ?? hasJumped
       if (limit) run.excuse(limit)
       else yield `${earlier.device.name} held ${earlier.task_id} while ${later.device.name} held ${later.task_id}`
     }
