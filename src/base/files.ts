@@ -34,3 +34,11 @@ export function writePrivate(file: string, content: string | Uint8Array): void {
     )
   }
 }
+
+/** Unless the file has it already. */
+export function addLine(file: string, line: string): void {
+  const text = readIfPresent(file) ?? ''
+  if (text.split('\n').includes(line)) return
+  fs.mkdirSync(path.dirname(file), { recursive: true })
+  fs.appendFileSync(file, `${/[^\n]$/.test(text) ? '\n' : ''}${line}\n`)
+}

@@ -112,3 +112,12 @@ test("equal items of two packages' checklists are two tasks, from whichever fold
   }
   expect(await ana.cli(path.join(root, 'lib'), 'task', 'import', 'TODO.md')).toMatchObject({ imported: 0 })
 })
+
+test('a backup that is made in a clone is not there for git to add', async () => {
+  const ana = await developer()
+  const [root, phrase] = [repository(), path.join(ana.user, 'phrase')]
+  fs.writeFileSync(phrase, 'long enough to do')
+  const { path: file } = await ana.cli(path.join(root, 'lib'), 'backup', '--passphrase-file', phrase)
+  expect(path.relative(root, file)).toMatch(/^lib.roomd-.*\.backup$/)
+  expect(git(root, 'status', '--porcelain')).toBe('')
+})

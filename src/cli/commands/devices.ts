@@ -1,3 +1,6 @@
+import path from 'node:path'
+import { addLine } from '../../base/files.ts'
+import { checkoutAt } from '../../git/checkout.ts'
 import type { CommandDefinition, Context } from '../context.ts'
 import { harmless, print } from '../output.ts'
 
@@ -31,6 +34,13 @@ const link: CommandDefinition = {
   },
 }
 
+/** It goes in the current folder. In a clone, git is told to ignore it, or the next `git add .` would publish the key. */
+function usualBackupFile(folder: string): string {
+  const checkout = checkoutAt(folder)
+  if (checkout) addLine(path.join(checkout.common, 'info/exclude'), 'roomd-*.backup')
+  return `roomd-${new Date().toLocaleDateString('sv-SE')}.backup`
+}
+
 const backup: CommandDefinition = {
   command: 'backup',
   summary: 'Write your key, private memory and rooms to one encrypted file',
@@ -43,8 +53,11 @@ const backup: CommandDefinition = {
   async run(context, command) {
     const { force, passphraseFile } = command.opts()
     const passphrase = await (await import('../ask.ts')).readPassphrase(passphraseFile, { twice: true })
-    const path = command.processedArgs[0] ?? `roomd-${new Date().toLocaleDateString('sv-SE')}.backup`
-    await context.run('backup', { path, passphrase, force })
+    await context.run('backup', {
+      path: command.processedArgs[0] ?? usualBackupFile(context.folder),
+      passphrase,
+      force,
+    })
   },
 }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { RoomdError } from '../../base/errors.ts'
-import { readIfPresent } from '../../base/files.ts'
+import { addLine, readIfPresent } from '../../base/files.ts'
 import { git, HOME_SETTING, lockRoom, ROOM_SETTING, tryGit } from '../../git/repository.ts'
 import { oneLine } from '../../host/text.ts'
 import type { Context } from '../context.ts'
@@ -23,13 +23,6 @@ function writeScript(file: string, text: string): void {
   fs.mkdirSync(path.dirname(file), { recursive: true })
   fs.writeFileSync(file, text)
   fs.chmodSync(file, 0o755)
-}
-
-function addLine(file: string, line: string): void {
-  const text = readIfPresent(file) ?? ''
-  if (text.split('\n').includes(line)) return
-  fs.mkdirSync(path.dirname(file), { recursive: true })
-  fs.appendFileSync(file, `${/[^\n]$/.test(text) ? '\n' : ''}${line}\n`)
 }
 
 /** Takes roomd's script out of a hooks folder, also from where pre-commit or lefthook has since moved it. */
