@@ -17,7 +17,7 @@ import { Replies } from './replies.ts'
 import type { Session } from './session.ts'
 import { Supervisor } from './supervisor.ts'
 import { handedTo, isFit, taskToTake } from './taking-tasks.ts'
-import { type Trigger, triggerOf } from './triggers.ts'
+import { isCancelledRequest, type Trigger, triggerOf } from './triggers.ts'
 import { Turn } from './turn.ts'
 
 const RETRY_AFTER = 30 * SECOND
@@ -198,6 +198,7 @@ export class Resident {
     const turns = [...this.recentTurns(), host.env.clock.now()]
     await this.#note({ current: { trigger, cursor: item.cursor }, turns, read })
     await this.#acknowledge([item, ...news])
+    if (isCancelledRequest(room, this.id, trigger)) return void (await this.#cutShort('it was cancelled'))
     this.#briefed = session
     this.#log(`turn: ${trigger.kind} ${trigger.id} from ${shownName(trigger.sender)}`)
     this.turn = new Turn({ host, policy, session, trigger, log: this.#log })
