@@ -5,7 +5,7 @@ import { splitRun } from '../log/run.ts'
 import type { Position } from '../log/strands.ts'
 import type { Room } from '../room/room.ts'
 import type { Carrier } from './carrier.ts'
-import { countIn } from './coverage.ts'
+import { compareBodies, countIn } from './coverage.ts'
 import type { Packed, Segment } from './head.ts'
 import { type Holdings, nameOf } from './holdings.ts'
 import { holdersOf, readPart, wantedOf } from './intake.ts'
@@ -40,7 +40,7 @@ export class BodyFinder {
       for (const holder of holdersOf(head)) {
         const stretches = this.#tried.has(nameOf(holder)) ? undefined : this.holdings.stretchesOf(holder)
         if (!stretches) continue
-        if (countIn(stretches, [...places.values()]) > 0 && countIn(stretches, absent) > holder.erased)
+        if (countIn(stretches, [...places.values()]) > 0 && compareBodies(holder, stretches, absent).mayKeep)
           isFound = (await this.#restore(await this.#read(head, holder), places)) || isFound
         this.#tried.add(nameOf(holder))
       }

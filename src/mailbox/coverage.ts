@@ -1,9 +1,11 @@
 import { groupBy } from '../base/groups.ts'
+import type { EntryId } from '../base/ids.ts'
 import { unpackRef } from '../log/entry.ts'
 import type { Position, Strand } from '../log/strands.ts'
+import type { Absent } from '../room/bodies.ts'
 import type { Stretch } from '../room/cuts.ts'
 import type { Logs } from '../room/logs.ts'
-import type { Span } from './head.ts'
+import type { Packed, Span } from './head.ts'
 
 /** Where a span's entries are in this replica. Undefined unless they are all held. */
 export async function locateSpan(logs: Logs, [last, from]: Span): Promise<Stretch[] | undefined> {
@@ -57,3 +59,21 @@ const isWithin = (stretches: readonly Stretch[], { strand, seq }: Position): boo
 
 export const countIn = (stretches: readonly Stretch[], places: readonly Position[]): number =>
   places.filter(place => isWithin(stretches, place)).length
+
+/** Tells one set of entries from another of the same size. */
+export const markOf = (entries: readonly { id: EntryId }[]): number =>
+  entries.reduce((mark, { id }) => (mark ^ Number.parseInt(id.slice(0, 8), 16)) >>> 0, 0)
+
+/**
+ * Whether a segment may keep a body that is absent here, and whether it may lack one that is here. A void purge beside
+ * a standing one can make both so, whatever the counts are.
+ */
+export function compareBodies(
+  { erased, which = 0 }: Pick<Packed, 'erased' | 'which'>,
+  stretches: readonly Stretch[],
+  absent: readonly Absent[],
+): { mayKeep: boolean; mayLack: boolean } {
+  const here = absent.filter(place => isWithin(stretches, place))
+  const differs = here.length !== erased || markOf(here) !== which
+  return { mayKeep: differs && here.length > 0, mayLack: differs && erased > 0 }
+}

@@ -23,8 +23,8 @@ export type Span = z.infer<typeof spanSchema>
 const partSchema = z.object({ id: partId, key, bytes: z.int().min(0).max(MAX_PART_BYTES) })
 export type Part = z.infer<typeof partSchema>
 
-/** `erased` counts the entries that were packed without a body. */
-const contents = { spans: z.array(spanSchema), erased: z.int().min(0) }
+/** `erased` counts the entries that were packed without a body, and `which` is their `markOf`. */
+const contents = { spans: z.array(spanSchema), erased: z.int().min(0), which: z.int().min(0).optional() }
 const segmentSchema = partSchema.extend(contents)
 export type Segment = z.infer<typeof segmentSchema>
 const tailSchema = z.object({ ...contents, runs: anyBytes })

@@ -1,9 +1,8 @@
 import type { DeviceId } from '../base/ids.ts'
 import { unpackRef } from '../log/entry.ts'
-import type { Position } from '../log/strands.ts'
 import type { Stretch } from '../room/cuts.ts'
 import type { Room } from '../room/room.ts'
-import { countIn, joined, locateSpan, without } from './coverage.ts'
+import { compareBodies, joined, locateSpan, without } from './coverage.ts'
 import type { Packed, Segment } from './head.ts'
 import { holdersOf, reportedAs } from './intake.ts'
 import type { Head } from './survey.ts'
@@ -57,7 +56,7 @@ export class Holdings {
         if (isWhole) located.set(nameOf(holder), stretches)
         if (damaged.has(reportedAs(head, holder))) continue
         // This replica may be the only one that can put back a body which the holder lacks.
-        const isBare = spared.length > 0 && countIn(stretches, absent) < holder.erased
+        const isBare = spared.length > 0 && compareBodies(holder, stretches, absent).mayLack
         covered.push(...(isBare ? without(stretches, spared) : stretches))
       }
     }
@@ -68,7 +67,11 @@ export class Holdings {
   /** The holders with a body that has since been purged, or without one that has since come back. */
   async outdated(head: Head): Promise<Holder[]> {
     const absent = await this.room.ledger.bodies.absent()
-    return holdersOf(head).filter(holder => this.#bodiesTooMany(holder, absent) !== 0)
+    return holdersOf(head).filter(holder => {
+      const stretches = this.stretchesOf(holder)
+      const { mayKeep, mayLack } = stretches ? compareBodies(holder, stretches, absent) : {}
+      return mayKeep || mayLack
+    })
   }
 
   /** Those that hold a purged body, and no entry that this replica lacks. */
@@ -77,9 +80,10 @@ export class Holdings {
     // One of them may have the only copy of a body whose purge is void.
     if (heads.length === 0 || (await bodies.wanted()).length > 0) return []
     const absent = await bodies.absent()
+    const mayKeep = (one: Holder): boolean => compareBodies(one, this.stretchesOf(one) ?? [], absent).mayKeep
     return heads.filter(head => {
       const holders = holdersOf(head)
-      return holders.every(one => this.stretchesOf(one)) && holders.some(one => this.#bodiesTooMany(one, absent) > 0)
+      return holders.every(one => this.stretchesOf(one)) && holders.some(mayKeep)
     })
   }
 
@@ -90,11 +94,6 @@ export class Holdings {
       head =>
         head.index.files.some(({ name }) => !cited.has(name)) && holdersOf(head).every(one => this.stretchesOf(one)),
     )
-  }
-
-  #bodiesTooMany(holder: Holder, absent: readonly Position[]): number {
-    const stretches = this.stretchesOf(holder)
-    return stretches ? countIn(stretches, absent) - holder.erased : 0
   }
 }
 

@@ -8,7 +8,7 @@ import type { Stretch } from '../room/cuts.ts'
 import type { Source } from '../room/parked.ts'
 import type { Room } from '../room/room.ts'
 import { CarrierError } from './carrier.ts'
-import { countIn, locateSpan } from './coverage.ts'
+import { compareBodies, locateSpan } from './coverage.ts'
 import { keyTagOf, type Packed } from './head.ts'
 import type { Stock } from './review.ts'
 import { pack } from './segment.ts'
@@ -110,11 +110,11 @@ export class LockRef implements Source {
     const { logs, bodies, controlEntries } = this.parts.room.ledger
     const state = `${head?.version} ${controlEntries}`
     if (!head?.index.tail || !this.isTaken || this.#checked === state) return
-    const { spans, erased } = head.index.tail
+    const { tail } = head.index
     const absent = await bodies.absent()
-    const located = absent.length > erased ? await Promise.all(spans.map(span => locateSpan(logs, span))) : []
+    const located = absent.length > 0 ? await Promise.all(tail.spans.map(span => locateSpan(logs, span))) : []
     const stretches = located.flatMap(found => found ?? [])
-    if (countIn(stretches, absent) > erased) await this.writer.blank(head)
+    if (compareBodies(tail, stretches, absent).mayKeep) await this.writer.blank(head)
     this.#checked = state
   }
 

@@ -3,14 +3,14 @@ import { toCbor, tryCbor } from '../base/cbor.ts'
 import { orUndefined } from '../base/errors.ts'
 import { groupBy } from '../base/groups.ts'
 import { anyBytes } from '../base/ids.ts'
-import { type Entry, packRef, parseEntry, unpackRef } from '../log/entry.ts'
+import { type Entry, packRef, parseEntry, type Ref, unpackRef } from '../log/entry.ts'
 import { encodeRun, MAX_RUN_ENTRIES, parseRun, type RawEntry, sizeOfRun, splitRun } from '../log/run.ts'
 import type { Strands, Vector } from '../log/strands.ts'
 import type { Stretch } from '../room/cuts.ts'
 import type { Ledger } from '../room/ledger.ts'
 import { LogReader } from '../room/reader.ts'
 import { runOf, type StoredRun } from '../room/stored-run.ts'
-import { joined } from './coverage.ts'
+import { joined, markOf } from './coverage.ts'
 import type { Packed, Span } from './head.ts'
 
 /** With framing and encryption it stays within 1 MiB, unless a single run is larger. */
@@ -82,7 +82,7 @@ function withBranchesJoined(strands: Strands, spans: readonly OpenSpan[]): reado
 /** Gathers stored runs, in the order that they arrived, into one segment. */
 class Packer {
   bytes = 0
-  #erased = 0
+  readonly #erased: Ref[] = []
   readonly #spans: OpenSpan[] = []
   readonly #latest = new Map<number, OpenSpan>()
 
@@ -106,7 +106,7 @@ class Packer {
       this.bytes -= signature.length + FRAMING_BYTES
     } else span.runs.push({ entries, signature, bytes: stored.bytes, first: stored })
     span.to = stored.to
-    this.#erased += entries.filter(({ sealedBody }) => !sealedBody).length
+    for (const { header, sealedBody } of entries) if (!sealedBody) this.#erased.push(parseEntry(header, null))
   }
 
   packed(): Packed {
@@ -117,7 +117,9 @@ class Packer {
       const { header } = (runs.at(-1) as OpenRun).entries.at(-1) as RawEntry
       return [packRef(parseEntry(header, null)), from, governs]
     })
-    return { spans, erased: this.#erased, runs: toCbor(open.map(({ runs }) => runs.map(encodeRun))) }
+    const erased = this.#erased.length
+    const runs = toCbor(open.map(({ runs }) => runs.map(encodeRun)))
+    return { spans, erased, ...(erased > 0 && { which: markOf(this.#erased) }), runs }
   }
 
   /** Entries that were written singly travel under one signature. A run is admitted whole, so it must not wait on itself. */

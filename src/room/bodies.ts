@@ -54,6 +54,10 @@ interface Target {
   trace?: unknown
 }
 
+export interface Absent extends Position {
+  id: EntryId
+}
+
 /** What the purges say of an entry whose kind keeps remains. */
 export interface Remains {
   /** Undefined if the entry still has its own. */
@@ -167,8 +171,10 @@ export class Bodies {
   }
 
   /** Where each entry is that is held without its body. */
-  async absent(): Promise<Position[]> {
-    return (await this.#targets.all()).flatMap(([, { whole, position }]) => (whole ? [] : position))
+  async absent(): Promise<Absent[]> {
+    return (await this.#targets.all()).flatMap(([, { whole, position, ref }]) =>
+      whole ? [] : { ...position, id: ref.id },
+    )
   }
 
   /** Where each is that has its body here, though other replicas may have dropped it, as for a purge that is void. */

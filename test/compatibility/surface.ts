@@ -40,6 +40,7 @@ export function asReleased(line, released) {
 
 function narrowed(schema, known) {
   for (const [index, choice] of schema.anyOf?.entries() ?? []) narrowed(choice, known?.anyOf?.[index])
+  if (schema.items && known?.items) narrowed(schema.items, known.items)
   if (known?.properties && known.additionalProperties !== false)
     for (const field of Object.keys(schema.properties ?? {})) {
       if (field in known.properties) narrowed(schema.properties[field], known.properties[field])

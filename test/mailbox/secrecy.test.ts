@@ -178,3 +178,26 @@ test('purged words leave the ref of a device that is away, and nothing else of i
   expect(await status(bo)).not.toHaveProperty('refilled_at')
   expect(reachedIn(remote, bo)).toEqual(['secret-file', 'secret-long'])
 })
+
+test.for(['stays away', 'comes back'])(
+  'a void purge hides no standing one from the ref of an admin who %s',
+  async what => {
+    const { world, remote, members, room_id, manage } = await apart(['ana', 'bo'])
+    const [ana, bo] = members
+    await manage(ana, 'set_role', { member_id: 'person-bo', role: 'admin', confirm: true })
+    for (const text of ['secret-short', 'other words']) await bo.call('send_text', { room_id, text })
+    await sync(ana, bo, ana)
+    remote.fault = device => device === ana && 'unreachable'
+    await manage(bo, 'purge', { text: 'other words', confirm: true })
+    await sync(bo)
+    await bo.stop()
+    await manage(ana, 'set_role', { member_id: 'person-bo', role: 'viewer', confirm: true, force: true })
+    await manage(ana, 'purge', { text: 'secret-short', confirm: true })
+    remote.fault = () => undefined
+    await sync(ana)
+    if (what === 'comes back') await bo.start()
+    else world.now += 2 * HOUR
+    await world.advance(3 * MINUTE)
+    expect(reachedIn(remote, ana)).toEqual([])
+  },
+)
