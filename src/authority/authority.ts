@@ -150,7 +150,10 @@ export class Authority {
 
   /** The same for an admin's powers. What she wrote beyond them is a collaborator's, so a dismissal costs her no work. */
   cutsOnPowers(claim: Claim, device: DeviceId): Ref[][] {
-    return tipsIn([...this.#dismissals(claim), ...this.endings(claim)], device)
+    return tipsIn(
+      [...this.#dismissals(claim), ...this.endings(claim), ...this.#deviceCuts(claim.person, device)],
+      device,
+    )
   }
 
   #appointmentOf({ cites: [cited] }: Entry): ActOf<'auth.appoint'> | undefined {

@@ -1,10 +1,18 @@
 import type { DeviceId, RoomId } from '../base/ids.ts'
 import { encodeRun, firstOf, parseRun, type Run, splitRun } from '../log/run.ts'
+import { Records } from '../store/records.ts'
 import { ordinal, put, type Store } from '../store/store.ts'
 import type { Room } from './room.ts'
 import { runOf } from './stored-run.ts'
 
 const READ_BYTES = 256 * 1024
+
+export interface Departure {
+  /** When the device dropped the room. */
+  since: number
+  /** The id of the act that put it out. */
+  by: string
+}
 
 /**
  * A copy of this device's log, outside a room that it has had to drop but may be let back into. Whoever put it out may
@@ -12,16 +20,24 @@ const READ_BYTES = 256 * 1024
  */
 export class OwnLog {
   readonly #prefix: string
+  readonly #departure: Records<Departure>
 
   constructor(
     private readonly store: Store,
     room: RoomId,
   ) {
     this.#prefix = `own-log/${room}/`
+    this.#departure = new Records(store, `own-log/${room}`)
+  }
+
+  /** Undefined unless a log is kept. It is written first and deleted last, so that no crash leaves a log without it. */
+  get departure(): Departure | undefined {
+    return this.#departure.get('')
   }
 
   /** Adds to what is kept. */
-  async keep({ ledger: { logs } }: Room, device: DeviceId): Promise<void> {
+  async keep({ ledger: { logs } }: Room, device: DeviceId, departure: Departure): Promise<void> {
+    await this.#departure.set('', departure)
     for (const { index: strand, from, to } of logs.durable.of(device)) {
       for (let seq = from; seq <= to; ) {
         const stored = await logs.runsFrom({ strand, seq })
@@ -44,8 +60,9 @@ export class OwnLog {
   }
 
   async forget(): Promise<void> {
-    if ((await this.store.scan(this.#prefix, { limit: 1 })).length === 0) return
+    if (!this.departure) return
     await this.store.clear(this.#prefix)
     await this.store.scrub(this.#prefix)
+    await this.#departure.set('', undefined)
   }
 }

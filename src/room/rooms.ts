@@ -149,8 +149,7 @@ export class Rooms {
   drop(room: Room, listing?: Listing): Promise<void> {
     return this.#turns.take(async () => {
       if (this.get(room.id) !== room) return
-      const own = new OwnLog(this.parts.store, room.id)
-      await (listing && !room.charter.deleted ? own.keep(room, this.parts.identity.device.id) : own.forget())
+      if (!listing || room.charter.deleted) await new OwnLog(this.parts.store, room.id).forget()
       const dropping: Dropping = { stage: 'dropping', remains: listing && { listing, runs: await authorityRuns(room) } }
       await this.#listings.set(room.id, dropping)
       this.#held.delete(room.id)

@@ -2,7 +2,6 @@ import { Alarm, type Clock, SECOND } from '../base/clock.ts'
 import type { DeviceId, LogId } from '../base/ids.ts'
 import { Signal } from '../base/signal.ts'
 import type { Identity } from '../identity/identity.ts'
-import type { Stretch } from '../room/cuts.ts'
 import type { Room } from '../room/room.ts'
 import type { SyncHub } from './hub.ts'
 import type { Session } from './session.ts'
@@ -27,8 +26,6 @@ export interface MailboxReach {
   /** It holds this device's request to be let in. */
   readonly isKnocking: boolean
   readonly exchangedAt: number | undefined
-  /** What it held when this device could last read every member. They may never take what it has pushed since. */
-  readonly heard: readonly Stretch[]
   /** How many entries of these logs it is not known to hold. */
   lacking(logs: readonly LogId[]): number
   /** The room is in use, so news matters more. */

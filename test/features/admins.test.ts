@@ -1,6 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { DAY } from '../../src/base/clock.ts'
 import { inboxOf, knock, managing, messagesOf, personOf, refused, roomWithAdmins } from '../support/governing.ts'
 import { asPerson, linkTo } from '../support/linking.ts'
 import { scratch } from '../support/processes.ts'
@@ -260,6 +261,37 @@ describe('a dismissed admin', () => {
     expect((await write(b, 'k', 'read afresh')).room_id).toBe(room_id)
   })
 
+  /** She has named herself steward behind the owner's back, and granted b the room's only lock. */
+  async function lockFromHer() {
+    const room = await roomWithAdmins(['admin', 'b'])
+    const { world, room_id, manage, setRole, meet, owner, admin, b } = room
+    const resource = `memory:${TOPIC}#k`
+    world.partition([owner])
+    await setRole(owner, admin, 'collaborator')
+    await manage(admin, 'set_steward')
+    await world.advance(2000)
+    expect((await lock(b, room_id, resource)).status).toBe('held')
+    return { ...room, resource, hear: () => meet(owner, admin, b) }
+  }
+
+  test('FINAL: nor can they after a crash and a rebuild, though the room has had no other lock', async () => {
+    const { world, room_id, b, hear } = await lockFromHer()
+    b.crash()
+    await b.start()
+    await hear()
+    await world.run(b.room(room_id).rebuild())
+    await refused(write(b, 'k', 'stale'), 'path_locked')
+  })
+
+  test.for(['held', 'pending'])('a release after asking again ends what is %s', async status => {
+    const { world, room_id, resource, owner, b, hear } = await lockFromHer()
+    await hear()
+    if (status === 'pending') world.partition([owner])
+    expect(await lock(b, room_id, resource)).toMatchObject({ status })
+    const { outcome } = await b.call('lock_release', { room_id, resource })
+    expect(outcome).toBe(status === 'held' ? 'committed' : 'withdrawn')
+  })
+
   test('a joiner whom only she kept hears that its join does not count', async () => {
     const { world, manage, setRole, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
     const { link, link_id } = await manage(owner, 'create_link')
@@ -332,6 +364,79 @@ describe('a dismissed admin', () => {
     expect((await read(b, 'k')).value).toBe('over hers')
     expect(String(await b.stored())).not.toContain('own-log/')
     for (const device of [owner, b]) expect(await inboxOf(device, { about: 'branched' })).toEqual([])
+  })
+
+  /** Only she had b's last message when she removed b, unheard by the owner. */
+  async function removedByHer() {
+    const room = await roomWithAdmins(['admin', 'b'])
+    const { world, room_id, remove, owner, admin, b } = room
+    world.partition([owner])
+    await b.call('send_text', { room_id, text: 'only she had this' })
+    await world.advance(2000)
+    await remove(admin, b)
+    await world.advance(2000)
+    return room
+  }
+
+  test('DURABLE: it also comes back if that member asked to join meanwhile', async () => {
+    const { world, room_id, remove, owner, admin, b } = await removedByHer()
+    expect(await b.call('room_join', { room: room_id })).toMatchObject({ status: 'pending' })
+    await remove(owner, admin)
+    world.heal()
+    await knock(world, b, owner, room_id)
+    await world.settle()
+    expect(await messagesOf(owner, room_id)).toContain('only she had this')
+  })
+
+  test('PRIVATE: it leaves that machine after 30 days, though its request to join is never answered', async () => {
+    const { world, room_id, b } = await removedByHer()
+    await b.call('room_join', { room: room_id })
+    expect(String(await b.stored())).toContain('only she had this')
+    await b.stop()
+    world.now += 31 * DAY
+    await b.start()
+    await world.advance(2000)
+    expect(String(await b.stored())).not.toContain('only she had this')
+  })
+
+  test('a member whose removal stands, and who is admitted anew, puts back nothing that was void', async () => {
+    const { world, room_id, manage, remove, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+    world.partition([b])
+    await b.call('send_text', { room_id, text: 'too late' })
+    await remove(admin, b)
+    await meet(owner, admin)
+    const { link } = await manage(owner, 'create_link')
+    await b.call('room_join', { room: link })
+    await meet(owner, admin, b)
+    expect(String(await owner.stored())).not.toContain('too late')
+    expect(String(await b.stored())).not.toContain('own-log/')
+  })
+
+  test.for(['removed', 'closed'])('PRIVATE: a member is told if a purge is void once %s', async how => {
+    const { world, room_id, manage, remove, meet, owner, b } = await roomWithAdmins(['b'])
+    await b.call('send_text', { room_id, text: 'a secret' })
+    await world.advance(2000)
+    world.partition([b])
+    await manage(b, 'purge', { text: 'a secret' })
+    await (how === 'closed' ? manage(owner, 'close') : remove(owner, b))
+    await meet(owner)
+    const stays = String(await owner.stored()).includes('a secret')
+    expect([stays, (await inboxOf(b, { about: 'purge_voided' })).length]).toEqual(
+      how === 'closed' ? [false, 0] : [true, 1],
+    )
+  })
+
+  test('FINAL: what her removed device abandoned is no rival to the real outcome', async () => {
+    const { world, room_id, manage, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+    await b.call('send_collab_request', { room_id, target: 'owner', request_id: 'r', summary: 'port' })
+    await world.advance(2000)
+    world.partition([owner])
+    await manage(owner, 'remove_device', { device_id: admin.identity.device.id })
+    await manage(admin, 'abandon', { request_id: 'r' })
+    await world.advance(2000)
+    await meet(owner, b)
+    await owner.call('send_collab_result', { room_id, request_id: 'r', status: 'completed', summary: 'ported' })
+    expect((await owner.call('collab_status', { room_id, request_id: 'r' })).disputed).toBe(false)
   })
 
   test('a device that she removed comes back, and a file that she purged is fetched again', async () => {

@@ -1,12 +1,13 @@
 import path from 'node:path'
 import { expect, test } from 'vitest'
 import { toCbor } from '../../src/base/cbor.ts'
-import { DAY } from '../../src/base/clock.ts'
+import { DAY, MINUTE } from '../../src/base/clock.ts'
 import { mailboxOf, predecessorSeed } from '../../src/features/mailbox/index.ts'
 import { packRef } from '../../src/log/entry.ts'
 import { encodeRun, parseRun } from '../../src/log/run.ts'
 import { sealHead } from '../../src/mailbox/head.ts'
 import { readRuns } from '../../src/mailbox/segment.ts'
+import { inboxOf } from '../support/governing.ts'
 import { asPerson, linkTo, restart } from '../support/linking.ts'
 import { apart, command, sync, URL } from '../support/mailbox.ts'
 import { scratch } from '../support/processes.ts'
@@ -122,6 +123,25 @@ test('a linked device that never meets the first one joins by a link, as the sam
   await sync(laptop, ana)
   expect(await valueAt(ana, 'k')).toBe('from the laptop')
   expect(ana.room(room_id).roster.members.get(bo.identity.person).devices.size).toBe(2)
+})
+
+test('a device that follows to a successor after it was revoked is told so there too', async () => {
+  const { world, members, room_id, device, join } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  const laptop = await device('laptop')
+  await linkTo(world, bo, laptop)
+  await join(laptop)
+  await sync(laptop, ana)
+  const successor = (await command(ana, 'room_succeed', { room_id, confirm: true })).room_id
+  const follow = one => command(one, 'room_join', { room: successor, confirm: true })
+  await sync(ana, bo, laptop)
+  await follow(bo)
+  await asPerson(bo, 'device_revoke', { device_id: laptop.identity.device.id, confirm: true })
+  await sync(bo, ana)
+  expect(await follow(laptop)).toMatchObject({ status: 'joined' })
+  await world.advance(10 * MINUTE)
+  expect(laptop.room(successor)).toBeUndefined()
+  expect(await inboxOf(laptop, { about: 'device_removed', room_id: successor })).toHaveLength(1)
 })
 
 test.each([

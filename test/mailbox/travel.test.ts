@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { DAY, MINUTE } from '../../src/base/clock.ts'
 import { file } from '../support/files.ts'
 import { apart, command, sync, URL, valueAt } from '../support/mailbox.ts'
+import { link } from '../support/memory-network.ts'
 import { digests, World, write } from '../support/world.ts'
 
 const notices = async device => (await device.call('inbox', {})).items.map(({ about, kind }) => about ?? kind)
@@ -139,7 +140,7 @@ test('a file that was pushed after its entry arrived is read at once', async () 
   expect(await bo.call('read_attachment', { room_id, attachment_id })).toMatchObject({ available: true })
 })
 
-test('a consultation that nobody answers ends at the first look after its deadline', async () => {
+test('a consultation that nobody answers ends within minutes of its deadline', async () => {
   const { world, room_id, members } = await apart(['ana', 'bo'])
   const [ana] = members
   const { consultation_id } = await ana.call('start_room_consultation', {
@@ -149,7 +150,7 @@ test('a consultation that nobody answers ends at the first look after its deadli
     requested_participant_ids: ['bo'],
     deadline_seconds: 600,
   })
-  await world.advance(12 * MINUTE)
+  await world.advance(14 * MINUTE)
   expect((await ana.call('get_room_consultation', { room_id, consultation_id })).state).toBe('failed')
 })
 
@@ -322,4 +323,56 @@ test('DURABLE: a home that pushes only after its copy was removed is told that i
   await bo.start()
   await world.advance(5 * MINUTE)
   expect(await notices(bo)).toEqual(expect.arrayContaining(['removed', 'voided']))
+})
+
+test('DURABLE: so is one that pushes between the removal and the push of that', async () => {
+  const { world, remote, members, room_id, device, manage } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  const saved = await bo.copyHome()
+  await bo.call('send_text', { room_id, text: 'unsent' })
+  bo.crash()
+  const copy = await device('copy', saved)
+  remote.fault = () => 'unreachable'
+  for (const key of ['one', 'two']) await write(copy.agent('bo'), key, 'v')
+  link(copy, ana, copy.room(room_id))
+  await world.advance(2000)
+  copy.crash()
+  await manage(ana, 'remove_member', { member_id: 'person-bo', confirm: true, force: true })
+  remote.fault = device => device === ana && 'unreachable'
+  await bo.start()
+  await sync(bo)
+  await world.advance(MINUTE)
+  remote.fault = () => undefined
+  await world.advance(15 * MINUTE)
+  expect(await notices(bo)).toEqual(expect.arrayContaining(['removed', 'voided']))
+})
+
+test('a consultation waits for an answer that was given in time and is pushed late', async () => {
+  const { world, remote, room_id, members } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  const asked = { room_id, topic: 'Queue or cron?', requested_participant_ids: ['bo'], deadline_seconds: 600 }
+  const { consultation_id } = await ana.call('start_room_consultation', { ...asked, idempotency_key: 'k' })
+  await world.advance(9.5 * MINUTE)
+  remote.fault = (device, call) => device === bo && call === 'push' && 'rate_limit'
+  await bo.call('contribute_to_room_consultation', { room_id, consultation_id, kind: 'position', text: 'Queue.' })
+  await world.advance(MINUTE)
+  await sync(ana)
+  await world.advance(1000)
+  remote.fault = () => undefined
+  await sync(bo, ana)
+  await world.advance(5 * MINUTE)
+  expect((await ana.call('get_room_consultation', { room_id, consultation_id })).state).not.toBe('failed')
+})
+
+test('reads of a missing file leave a failing remote alone', async () => {
+  const { remote, room_id, members } = await apart(['ana', 'bo'])
+  const [ana, bo] = members
+  const { attachment_id } = await ana.call('attach', { room_id, path: file('log.txt', 'lines') })
+  for (const name of fs.readdirSync(`${ana.home}/files/${room_id}`)) fs.rmSync(`${ana.home}/files/${room_id}/${name}`)
+  await sync(ana, bo)
+  let calls = 0
+  remote.fault = device => device === bo && ++calls && 'credentials'
+  for (let read = 0; read < 5; read++)
+    expect(await bo.call('read_attachment', { room_id, attachment_id })).toMatchObject({ available: false })
+  expect(calls).toBe(1)
 })

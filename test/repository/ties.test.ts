@@ -109,6 +109,29 @@ describe('a tie', () => {
     expect(await finds(scratch(), 'first')).toBe(true)
   })
 
+  test('still does so once its person is back from a removal that is void', async () => {
+    const { world, ana, root, room_id, link } = await lead()
+    const [admin, bo] = [await world.device('admin'), await world.device('bo')]
+    const clone = cloneOf(root)
+    await admin.call('room_join', { room: link })
+    await at(bo, clone)('room_join', { room: link })
+    await at(bo, clone)('clone_tie', { room_id })
+    await at(bo, clone, 'window')('send_text', { text: 'Here.' })
+    const manage = (by, action, { identity }, role) =>
+      at(by, root)('room_manage', { room_id, action, member_id: identity.person, role, confirm: true })
+    await world.advance(2000)
+    await manage(ana, 'set_role', admin, 'admin')
+    await world.advance(2000)
+    world.partition([ana])
+    await manage(admin, 'remove_member', bo)
+    await world.advance(2000)
+    await manage(ana, 'set_role', admin, 'collaborator')
+    world.heal()
+    await world.settle()
+    await at(bo, clone, 'window')('room_updates', { room_id })
+    await refused(at(bo, scratch(), 'window')('room_updates', { room_id }), 'agent_not_joined')
+  })
+
   test('waits for the admission that it asked for, and ends if the request is withdrawn', async () => {
     const { world, root, room_id, link } = await lead()
     const [bo, clone] = [await world.device('bo'), cloneOf(root)]

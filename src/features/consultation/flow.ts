@@ -50,7 +50,8 @@ function patienceLeft(host: Host, room: Room, found: Case<Consultation>, since: 
   const span = opening.body.deadline_seconds * SECOND
   const peers = host.sync.peers(room)
   const mailbox = host.delivery.mailboxOf(room)
-  const hasReadMailbox = mailbox?.isCaughtUp && (mailbox.exchangedAt ?? 0) >= since
+  // An answer that was given in time may wait for its device's turn to push.
+  const hasReadMailbox = mailbox?.isCaughtUp && (mailbox.exchangedAt ?? 0) >= since + 2 * MINUTE
   const inTouch = (peers.length > 0 || hasReadMailbox) && peers.every(({ stream }) => stream?.caughtUp)
   const toReconnect = at - since > ON_TIME ? Math.min(Math.max(span, 5 * SECOND), MINUTE) : 0
   return at + Math.max(toReconnect, inTouch ? 0 : Math.min(span, HOUR)) - now

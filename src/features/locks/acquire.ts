@@ -125,7 +125,7 @@ async function acquire(call: Call, input: z.output<typeof acquireInput>, solo?: 
     solo,
   }).run()
   const lock = 'lock' in result ? result.lock : undefined
-  if (lock) noteGiven(room, lock, true)
+  if (lock) await noteGiven(room, lock)
   const shown = 'lock' in result ? showLock(call.host, room, result.lock) : showClaim(room, result.claim)
   const same = lock !== undefined && lock.ref.id === before?.ref.id
   const lost = before && !same && !before.release && !isUnwanted(room, before) ? before : undefined

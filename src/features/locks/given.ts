@@ -10,10 +10,14 @@ import { holderKey, type Lock, lockRows } from './rows.ts'
  */
 const givenIn = (room: Room): Records<Ref> => room.records('locks-given')
 
-/** It reaches the disk with the room's next flush, which comes before any cut is filed. */
-export function noteGiven(room: Room, { holder, resource, ref }: Lock, isHeld: boolean): void {
-  if (spaceOf(resource) === 'memory')
-    room.withNextFlush(givenIn(room).change(holderKey(holder, resource), isHeld ? ref : undefined))
+export async function noteGiven(room: Room, { holder, resource, ref }: Lock): Promise<void> {
+  const key = holderKey(holder, resource)
+  if (spaceOf(resource) === 'memory' && givenIn(room).get(key)?.id !== ref.id) await givenIn(room).set(key, ref)
+}
+
+/** It reaches the disk with the release. */
+export function noteReleased(room: Room, { holder, resource }: Lock): void {
+  if (spaceOf(resource) === 'memory') room.withNextFlush(givenIn(room).change(holderKey(holder, resource), undefined))
 }
 
 /** The holder's lock on the resource, if it has become void. */

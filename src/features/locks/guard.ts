@@ -60,11 +60,12 @@ export function guardKey(
   current?: { author: string; fence?: Fence },
 ): Words | undefined {
   const { state } = room
-  if (!memoryWasLocked(state)) return undefined
   const { host, author } = call
+  const resources = resourcesOver(address)
+  // A void lock leaves no trace in the state, and may have been the room's only one.
+  if (!memoryWasLocked(state)) return void refuseIfVoid(room, author.id, resources)
   const covering = locksOver(state, address)
   refuseIfOthers(call, room, covering)
-  const resources = resourcesOver(address)
   if (covering.length === 0) refuseIfVoid(room, author.id, resources)
   const own = highest(resources.map(resource => lastLockOf(state, author.id, resource)).filter(lock => !lock?.release))
   if (!own) return undefined

@@ -11,9 +11,10 @@ import { oneLine, shownName } from '../../host/text.ts'
 import type { Draft, Ref } from '../../log/entry.ts'
 import type { Room } from '../../room/room.ts'
 import { resourceText } from './acquire.ts'
+import { ownLock } from './attempt.ts'
 import { boardOf } from './board.ts'
 import { hearFromMailbox } from './check.ts'
-import { noteGiven, releaseVoid } from './given.ts'
+import { noteReleased, releaseVoid } from './given.ts'
 import { isLeftTo, locksLeftTo, releaseFor } from './handing-over.ts'
 import { aboutLock, breakKind, MAX_NOTE, MAX_REASON, withdrawKind } from './holder-kinds.ts'
 import { verdictOn } from './keeping.ts'
@@ -97,6 +98,12 @@ function findOwn(call: Call, room: Room, { id, resource }: ReturnType<typeof rea
   return [earlier ? undefined : last, claims]
 }
 
+/** Whether the caller has a claim on the resource, or a lock that a claim has become. */
+const hasAskedFor = (call: Call, room: Room, resource?: string): boolean =>
+  resource !== undefined &&
+  (ownLock(call, room, resource) !== undefined ||
+    boardOf(room.state).claims.some(claim => claim.author === call.author.id && claim.resource === resource))
+
 const CONSEQUENCES = {
   committed: 'Released. The steward has your writes, and the next holder will see them.',
   lapsed: 'The lease had run out, so a later holder may not have seen your writes. Check them.',
@@ -132,14 +139,16 @@ export const lockRelease = defineTool({
     if (note) await call.screen({ what: 'note', text: note })
     const isMeant = (resource: string, lock: Ref): boolean =>
       wanted.id === undefined ? resource === wanted.resource : lockIdOf(lock) === wanted.id
-    if (await releaseVoid(room, call.author.id, isMeant)) return { committed: false, outcome: 'superseded' as const }
+    const wasVoid = await releaseVoid(room, call.author.id, isMeant)
+    if (wasVoid && (wanted.id !== undefined || !hasAskedFor(call, room, wanted.resource)))
+      return { committed: false, outcome: 'superseded' as const }
     const plan = (): { drafts: Draft[]; lock?: Lock } => {
       const [lock, claims] = findOwn(call, room, wanted)
       const drafts = claims.length > 0 ? [withdrawKind.draft({}, { cites: claims.map(({ ref }) => ref) })] : []
       const gone = lock?.holder === call.author.id ? undefined : 'dropped'
       if (lock && !lock.release) {
         drafts.push(releaseFor(room, lock, { note: note || undefined, gone }))
-        if (lastLockOf(room.state, lock.holder, lock.resource)?.ref.id === lock.ref.id) noteGiven(room, lock, false)
+        if (lastLockOf(room.state, lock.holder, lock.resource)?.ref.id === lock.ref.id) noteReleased(room, lock)
       }
       return { drafts, lock }
     }

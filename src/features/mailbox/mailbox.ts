@@ -9,7 +9,6 @@ import { entriesIn, gapsIn } from '../../mailbox/coverage.ts'
 import { Exchange } from '../../mailbox/exchange.ts'
 import type { SwapPlan, Swapped } from '../../mailbox/lock-ref.ts'
 import type { Due } from '../../mailbox/review.ts'
-import type { Stretch } from '../../room/cuts.ts'
 import type { Room } from '../../room/room.ts'
 import { Turns } from '../../room/turns.ts'
 import type { MailboxReach } from '../../sync/delivery.ts'
@@ -51,6 +50,7 @@ export class Mailbox implements MailboxReach {
   readonly #turns = new Turns()
   readonly #timer: Alarm
   readonly #looker: Alarm
+  #glance?: Promise<void>
   #beganAt = 0
   #gaveWayFor = 0
   #isStarted = false
@@ -131,10 +131,6 @@ export class Mailbox implements MailboxReach {
     return entriesIn(gapsIn(strands, this.remembered.covered))
   }
 
-  get heard(): readonly Stretch[] {
-    return this.remembered.heard
-  }
-
   used(): void {
     const wasIdle = this.#now - this.schedule.usedAt > POLL.attended
     this.schedule.usedAt = this.#now
@@ -161,6 +157,15 @@ export class Mailbox implements MailboxReach {
   /** Catches up now, and pushes nothing. */
   fetch(): Promise<void> {
     return this.#run(() => false)
+  }
+
+  /** As `fetch`, for callers that may be many and can do without. They share one, and leave a failing remote alone. */
+  async glance(): Promise<void> {
+    if (this.schedule.failed.fetch) return
+    this.#glance ??= Promise.allSettled([this.fetch()]).then(() => {
+      this.#glance = undefined
+    })
+    await this.#glance
   }
 
   /** Fetches, and offers the plan's entries for the lock ref. It waits for no turn among the members' pushes. */
@@ -231,7 +236,7 @@ export class Mailbox implements MailboxReach {
     try {
       if (parts.lastTask) return
       schedule.owe(await protocol.review())
-      if (protocol.stock) await this.remembered.save(protocol.stock, !protocol.hasShutHeads() && !!this.#room.me)
+      if (protocol.stock) await this.remembered.save(protocol.stock)
       const seeds = linkSeeds(this.#host)
       if (protocol.isKnown && seeds.get(this.#room.id)) await seeds.set(this.#room.id, undefined)
     } finally {

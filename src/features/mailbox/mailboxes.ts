@@ -75,7 +75,7 @@ export class Mailboxes {
     host.delivery.mailboxOf = room => this.of(room)
     blobsOf(host).store = {
       edition: room => this.of(room)?.protocol.survey.edition,
-      look: async room => void (await Promise.allSettled([this.of(room)?.fetch()])),
+      look: async room => this.of(room)?.glance(),
       fetch: async (room, blob, check) => {
         const mailbox = this.of(room)
         return mailbox && fetchFile(mailbox.protocol, mailbox.carrier, blob, check).finally(() => mailbox.lookSoon())

@@ -9,7 +9,6 @@ interface Saved {
   url: string
   at?: number
   covered: Stretch[]
-  heard: Stretch[]
   lostAt?: number
 }
 
@@ -18,8 +17,6 @@ export class Remembered {
   /** When the mailbox was last read. */
   at?: number
   covered: Stretch[] = []
-  /** The same, as of when this device could last read every member. */
-  heard: Stretch[] = []
   /** When the remote was last found to have lost something. */
   lostAt?: number
   readonly #records: Records<Saved>
@@ -42,12 +39,11 @@ export class Remembered {
   }
 
   /** An idle room writes it once an hour. */
-  async save({ covered }: Stock, readsAll: boolean): Promise<void> {
+  async save({ covered }: Stock): Promise<void> {
     const { url, at, lostAt } = this
     this.covered = covered
-    if (readsAll) this.heard = covered
-    const summary = JSON.stringify([covered, readsAll, lostAt, Math.floor((at ?? 0) / HOUR)])
-    if (summary !== this.#saved) await this.#records.set('', { url, at, covered, heard: this.heard, lostAt })
+    const summary = JSON.stringify([covered, lostAt, Math.floor((at ?? 0) / HOUR)])
+    if (summary !== this.#saved) await this.#records.set('', { url, at, covered, lostAt })
     this.#saved = summary
   }
 }

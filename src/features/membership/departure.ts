@@ -4,9 +4,11 @@ import { type Notice, tell } from '../../host/notices.ts'
 import { type AgentBody, agentKind, runsHere } from '../../host/participants.ts'
 import type { Again } from '../../host/room-task.ts'
 import { oneLine } from '../../host/text.ts'
+import { admittedByTie } from '../../host/ties.ts'
 import { type Entry, readBody } from '../../log/entry.ts'
 import { isAdminsAct } from '../../log/run.ts'
 import { authorOf } from '../../room/author.ts'
+import { OwnLog } from '../../room/own-log.ts'
 import type { Room } from '../../room/room.ts'
 import type { Records } from '../../store/records.ts'
 import { doubtAfterEnd } from '../memory/index.ts'
@@ -102,21 +104,31 @@ export async function lastJoins({ identity }: Host, room: Room): Promise<[string
   })
 }
 
+/** An agent that only a tie had let in must come back as it left, and not into the room from every folder. */
+async function keepTied({ store }: Host, room: Room | undefined, tied: [string, true][]): Promise<void> {
+  if (room && tied.length > 0) await store.write(tied.map(([agent]) => admittedByTie(room).change(agent, true)))
+}
+
 async function askAgain(host: Host, room: Room): Promise<void> {
+  const tied = await admittedByTie(room).all()
   const joins = await lastJoins(host, room)
   const topics = lastShared(room).get('') ?? []
   const ticket = { ...ticketToReturn(host, room), link: ticketById(host, room.id).link, topics }
   await host.dropRoom(room)
   const joining = await host.rooms.list(room.id, { stage: 'joining', ticket })
+  await keepTied(host, joining, tied)
   const person: [string, AgentBody] = [host.identity.name, { capabilities: [], human: true }]
   for (const [agent, { capabilities, human = false }] of new Map([person, ...joins]))
     await applicantsOf(joining).set(agent, { capabilities, human, share_history: false })
 }
 
 /** All else goes, as at any removal, but for the device's own log. */
-function keepWayBack(host: Host, room: Room): Promise<void> {
+async function keepWayBack(host: Host, room: Room, by: string): Promise<void> {
   const ticket = { ...ticketToReturn(host, room), topics: lastShared(room).get('') ?? [] }
-  return host.dropRoom(room, { stage: 'ended', ticket })
+  const tied = await admittedByTie(room).all()
+  await new OwnLog(host.store, room.id).keep(room, host.identity.device.id, { since: host.env.clock.now(), by })
+  await host.dropRoom(room, { stage: 'ended', ticket })
+  await keepTied(host, host.rooms.get(room.id), tied)
 }
 
 /** Takes a room off this machine, now that its person, or this device, is out of it. */
@@ -140,7 +152,7 @@ export async function depart(host: Host, room: Room): Promise<Again> {
     tell(host, room, id, shown)
   }
   if (room.charter.deleted) await host.dropRoom(room, { stage: 'ended', ticket: ticketToReturn(host, room) })
-  else if (notice?.mayReturn) await keepWayBack(host, room)
+  else if (notice?.mayReturn) await keepWayBack(host, room, notice.id)
   else if (notice?.about === 'join_revoked' && !isClosed(room.charter)) await askAgain(host, room)
   else await host.dropRoom(room)
   return undefined

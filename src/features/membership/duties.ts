@@ -8,6 +8,7 @@ import { audienceOf } from '../../host/notices.ts'
 import { type Again, RoomTask } from '../../host/room-task.ts'
 import { memberContacts } from '../../net/address-book.ts'
 import type { Room } from '../../room/room.ts'
+import { mailboxOf } from '../mailbox/index.ts'
 import { cutDevice, cutPerson, revokeLinks, unrevokedLinks } from './cuts.ts'
 import { countersignable, linkOf, onePerPerson, openRequests, refusals } from './requests.ts'
 
@@ -21,13 +22,17 @@ const reaches = (room: Room, person: PersonId): boolean =>
 
 /**
  * Only its cut tells a device that it is revoked, so a private room also cuts one whose seat never arrived. A shared room
- * must not, or a member could have anyone's device cut by revoking it.
+ * needs the device's own word for whose it is, or a member could have anyone's device cut by revoking it.
  */
-function revokedDevices(room: Room): Pick<Seat, 'person' | 'device'>[] {
+function revokedDevices(host: Host, room: Room): Pick<Seat, 'person' | 'device'>[] {
   const { roster, authority, charter } = room
+  const inMailbox = (mailboxOf(host, room)?.protocol.stock?.visitors ?? []).flatMap(
+    ({ index: { card, device }, access }) =>
+      access.verdict === 'out' && !roster.seatOf(device) ? { person: card.person, device } : [],
+  )
   const revoked = charter.private
     ? roster.revokedBy(charter.owner).map(device => ({ person: charter.owner, device }))
-    : roster.seats.filter(({ person, device }) => roster.isRevoked(person, device))
+    : [...roster.seats, ...inMailbox].filter(({ person, device }) => roster.isRevoked(person, device))
   return revoked.filter(({ person, device }) => !authority.cutOf(person, device) && reaches(room, person))
 }
 
@@ -57,7 +62,7 @@ export class Duties {
     const moments = [...expiries, (this.#informed.get(room) ?? 0) + WAIT_FOR_ABSENT].filter(at => at > now)
     return {
       after: moments.length > 0 ? Math.min(...moments) - now : undefined,
-      onNews: overdue || revokedDevices(room).length > 0,
+      onNews: overdue || revokedDevices(this.host, room).length > 0,
     }
   }
 
@@ -93,7 +98,7 @@ export class Duties {
       return { kind: 'auth.upgrade', body: { to: 'erasure' } }
     const leaver = [...room.roster.members.values()].find(({ left, person }) => left && reaches(room, person))
     if (leaver) return cutPerson(room, leaver.person, { role: null, reason: 'left' })
-    const [revoked] = revokedDevices(room)
+    const [revoked] = revokedDevices(this.host, room)
     // A device that was just restored from an old backup would otherwise void all that its predecessor wrote since.
     if (revoked && this.#heardFrom(room) !== 'nobody') return cutDevice(room, revoked.person, revoked.device)
     for (const request of openRequests(room, now)) {

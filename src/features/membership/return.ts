@@ -6,10 +6,10 @@ import { type AgentBody, agentKind, participantOf } from '../../host/participant
 import type { Again } from '../../host/room-task.ts'
 import { oneLine } from '../../host/text.ts'
 import type { Draft, Entry } from '../../log/entry.ts'
+import { firstOf } from '../../log/run.ts'
 import { authorOf } from '../../room/author.ts'
-import { OwnLog } from '../../room/own-log.ts'
+import { type Departure, OwnLog } from '../../room/own-log.ts'
 import type { Room } from '../../room/room.ts'
-import type { Records } from '../../store/records.ts'
 import { forgetEnd } from '../memory/index.ts'
 import { bind, bindingName, topicsOf } from '../paths/index.ts'
 import { kept, lastJoins, lastShared, wasOut } from './departure.ts'
@@ -18,9 +18,6 @@ import { keepEntries, keepVoided } from './voided.ts'
 
 /** How long an ended room dials its members. After that it only answers those who call. */
 const DIAL_FOR = 30 * DAY
-
-/** When the device dropped the room. It is set from when it is let back, until its own log is back too. */
-const outSince = (room: Room): Records<number> => room.records('out-since')
 
 /** An agent's join is void with the admission that it was made under, and a later admission does not bring it back. */
 async function joinAgain(host: Host, room: Room): Promise<void> {
@@ -31,33 +28,53 @@ async function joinAgain(host: Host, room: Room): Promise<void> {
   await room.write(() => (isClosed(room.charter) || !room.me ? [] : joins.flatMap(joinOf)))
 }
 
+/** How much of its log counts: all, unless the act that put it out still stands and its person was admitted anew. */
+function lastToRestore({ identity }: Host, { charter }: Room, { by }: Departure): number {
+  const { body } = charter.acts.find(({ entry }) => entry.id === by) ?? {}
+  if (!body) return Number.POSITIVE_INFINITY
+  return Math.max(
+    0,
+    ...('cut' in body ? body.cut : []).flatMap(({ log, seq }) => (log === identity.device.id ? seq : [])),
+  )
+}
+
 /**
  * Gives the room this device's own log again, which it may have lost along with whoever put the device out. What
- * follows an entry that nobody has any more cannot go back, and is kept as a voided write is.
+ * follows an entry that no member in reach has cannot go back, and is kept as a voided write is.
  */
 export async function restoreOwnLog(host: Host, room: Room): Promise<'not yet' | undefined> {
-  const since = outSince(room).get('')
   const own = new OwnLog(host.store, room.id)
-  // The person may have joined anew, after a removal that stands.
-  if (since === undefined) return own.forget().then(() => undefined)
+  const { departure } = own
+  if (!departure) return undefined
   if (!host.delivery.isLevel(room)) return 'not yet'
+  const last = lastToRestore(host, room, departure)
   async function* leftOver(): AsyncGenerator<Entry> {
     const source = { reject: (): void => {} }
     for await (const run of own.runs()) {
+      if (firstOf(run).seq > last) break
       const status = await room.receive(run, source)
       room.forget(source)
       if (status === 'waiting' || status === 'refused')
         for (const entry of run.entries) if (!(await room.holds(entry))) yield entry
     }
   }
-  await keepEntries(host, room, leftOver(), since, 'they could not be put back after you had been removed')
+  const why = 'they could not be put back after you had been removed, and count only if a member who is away has them'
+  await keepEntries(host, room, leftOver(), departure.since, { why, isSure: false })
   await room.flush()
-  // A cut that the device had not heard of, such as a demotion, may have voided some.
-  await keepVoided(host, room, since)
-  await joinAgain(host, room)
+  if (last === Number.POSITIVE_INFINITY) {
+    // A cut that the device had not heard of, such as a demotion, may have voided some.
+    await keepVoided(host, room, departure.since)
+    await joinAgain(host, room)
+  }
   await own.forget()
-  await outSince(room).set('', undefined)
   return undefined
+}
+
+/** For a room that is being joined, perhaps for ever. */
+export async function expireOwnLog({ store, env }: Host, room: Room): Promise<Again> {
+  const own = new OwnLog(store, room.id)
+  const left = own.departure ? own.departure.since + DIAL_FOR - env.clock.now() : 0
+  return left > 0 ? { after: left } : own.forget().then(() => undefined)
 }
 
 /** Shares again what the person shared before they were put out by an act that is now void, and tells them. */
@@ -96,7 +113,6 @@ export async function lookAfterEnded(host: Host, room: Room): Promise<Again> {
   if (ticket && isLetBack(host, room)) {
     await wasOut(room).set('', true)
     await lastShared(room).set('', ticket.topics)
-    await outSince(room).set('', await firstHeard(room, 'departure', env.clock.now()))
     await rooms.list(room.id, { stage: 'joining', ticket })
     return undefined
   }

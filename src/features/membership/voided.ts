@@ -2,10 +2,12 @@ import type { Seat } from '../../authority/seat.ts'
 import { bytesAsText, type DeviceId } from '../../base/ids.ts'
 import { storedJson } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
+import { tell } from '../../host/notices.ts'
 import { oneLine, plural, shortId } from '../../host/text.ts'
 import { type Entry, readBody } from '../../log/entry.ts'
 import type { Strand } from '../../log/strands.ts'
 import { authors } from '../../room/author.ts'
+import { purgeKind } from '../../room/core-kinds.ts'
 import type { Room } from '../../room/room.ts'
 import {
   type Copy,
@@ -34,30 +36,33 @@ function lastSent(host: Host, room: Room, strand: Strand): number {
   return Math.max(0, ...Array.from(devices, device => lastSentTo(host, room, strand, device)))
 }
 
-/** The same for every device that has cut this one, or for the mailbox, which they read before they cut. */
-function lastBeforeCuts(host: Host, room: Room, strand: Strand, seats: readonly Seat[]): number {
-  const { authority, roster, charter } = room
-  const acts = [...seats.flatMap(seat => authority.endings(seat)), ...charter.closes]
-  const cuts = [...acts.map(({ entry }) => entry), roster.cutOf(host.identity.device.id) ?? []].flat()
-  const sent = Math.min(...cuts.map(({ subject }) => lastSentTo(host, room, strand, subject as DeviceId)))
-  const pushed = (host.delivery.mailboxOf(room)?.heard ?? []).filter(one => one.strand === strand.index)
-  return Math.max(sent, ...pushed.map(({ to }) => to))
+/**
+ * The devices whose cut ends at an entry that a copy of this home wrote. A device that is out will never be sent that
+ * entry, and so cannot tell which of its own precede it.
+ */
+async function unseenCutters({ identity }: Host, room: Room, seats: readonly Seat[]): Promise<DeviceId[]> {
+  const { authority, charter } = room
+  const own = identity.device.id
+  const cuts = [...seats.flatMap(seat => authority.endings(seat)), ...charter.deviceCuts, ...charter.closes]
+  const cutters: DeviceId[] = []
+  for (const { entry, body } of room.me ? [] : cuts)
+    for (const tip of body.cut) if (tip.log === own && !(await room.holds(tip))) cutters.push(entry.subject as DeviceId)
+  return cutters
 }
 
-/** A cut may end at an entry that a copy of this home wrote. A device that is out will never be sent that one. */
-async function isCutUnseen(room: Room, seats: readonly Seat[]): Promise<boolean> {
-  const tips = room.me ? [] : seats.flatMap(seat => room.authority.cutsOn(seat, seat.device).flat())
-  return (await Promise.all(tips.map(tip => room.holds(tip)))).includes(false)
-}
+const ownSeats = ({ identity }: Host, { roster }: Room): Seat[] =>
+  roster.seats.filter(seat => seat.device === identity.device.id)
 
-/** This device's entries that lie beyond a cut, oldest first. Where that cannot be told, they are the unsent ones. */
+/**
+ * This device's entries that lie beyond a cut, oldest first. Where that cannot be told, they are all that it has not
+ * sent to whoever cut it. A push to the mailbox does not show that they took it.
+ */
 async function* beyondCuts(host: Host, room: Room, unheard?: Seat): AsyncGenerator<Entry> {
-  const { ledger, roster } = room
-  const device = host.identity.device.id
-  const seats = roster.seats.filter(seat => seat.device === device)
-  const isUnseen = await isCutUnseen(room, seats)
-  for (const strand of room.strands.of(device)) {
-    const most = isUnseen ? lastBeforeCuts(host, room, strand, seats) : Infinity
+  const { ledger } = room
+  const seats = ownSeats(host, room)
+  const cutters = await unseenCutters(host, room, seats)
+  for (const strand of room.strands.of(host.identity.device.id)) {
+    const most = Math.min(...cutters.map(cutter => lastSentTo(host, room, strand, cutter)))
     const limit = (seat: Seat): number => (seat === unheard ? 0 : Math.min(most, ledger.cuts.limit(seat, strand.index)))
     for await (const entry of room.entriesOf(strand, Math.min(...seats.map(limit)))) {
       const seat = ledger.seatAt({ strand: strand.index, seq: entry.seq })
@@ -119,11 +124,29 @@ function copiesToKeep(host: Host, room: Room, entry: Entry): [Address, MemoryBod
  * Keeps this device's voided writes in private memory, and tells the agents that made them. All that was written under
  * the `unheard` seat counts as voided, and so does all that was unsent when the room was deleted.
  */
-export function keepVoided(host: Host, room: Room, since: number, unheard?: Seat): Promise<void> {
-  const [entries, why] = room.charter.deleted
-    ? [unsent(host, room), 'it was deleted before any member was known to have them']
-    : [beyondCuts(host, room, unheard), 'your right to write had ended before whoever ended it saw them']
-  return keepEntries(host, room, entries, since, why)
+export async function keepVoided(host: Host, room: Room, since: number, unheard?: Seat): Promise<void> {
+  if (room.charter.deleted)
+    return keepEntries(host, room, unsent(host, room), since, {
+      why: 'it was deleted before any member was known to have them',
+    })
+  const isSure = (await unseenCutters(host, room, ownSeats(host, room))).length === 0
+  const why = isSure
+    ? 'your right to write had ended before whoever ended it saw them'
+    : 'a copy of this machine also wrote there, so it cannot tell what whoever ended your right to write had seen'
+  return keepEntries(host, room, beyondCuts(host, room, unheard), since, { why, isSure })
+}
+
+async function standsAfterClose(room: Room, entry: Entry): Promise<boolean> {
+  const seat = await room.seatOf(entry)
+  const within = (strand: Strand): boolean =>
+    !!seat && entry.seq <= room.ledger.cuts.limit(seat, strand.index, { afterClose: true })
+  return room.strands.of(entry.log).every(within)
+}
+
+/** Its author has been told that the words are gone. */
+function tellOfVoidPurge(host: Host, room: Room, purge: Entry): void {
+  const text = `A purge of yours may not count in the room "${oneLine(room.charter.name)}", so members may still have what it erased. Purge that again, or ask the room's owner to.`
+  tell(host, room, purge.id, { about: 'purge_voided', text })
 }
 
 export async function keepEntries(
@@ -131,15 +154,17 @@ export async function keepEntries(
   room: Room,
   entries: AsyncIterable<Entry>,
   since: number,
-  why: string,
+  { why, isSure = true }: { why: string; isSure?: boolean },
 ): Promise<void> {
   const keys = new Map<string, KeyCopies>()
   const copyGathered = (): Promise<void> => copyInto(host.env.clock, host.privateRoom, keys.values(), since)
   let gathered = 0
+  let purge: Entry | undefined
   const byAgent = new Map<string, { last: Entry; count: number; places: Address[] }>()
   for await (const entry of entries) {
     if (++gathered % ENTRIES_AT_ONCE === 0) await copyGathered().then(() => keys.clear())
     const { agent, at } = entry
+    if (entry.kind === purgeKind.name) purge = entry
     const toKeep = copiesToKeep(host, room, entry)
     for (const [address, body] of toKeep) {
       const copy: Copy = {
@@ -159,10 +184,13 @@ export async function keepEntries(
     byAgent.set(agent, { last: entry, count: count + 1, places: [...places, toKeep[0][0]].slice(-MOST_NAMED) })
   }
   if (keys.size > 0) await copyGathered()
+  // A purge counts after a close, and a deleted room has nothing left to erase.
+  if (purge && !room.charter.deleted && !(isSure && (await standsAfterClose(room, purge))))
+    tellOfVoidPurge(host, room, purge)
   for (const [agent, { last, count, places }] of byAgent) {
     const data = {
       about: 'voided',
-      text: `The room "${oneLine(room.charter.name)}" does not count ${plural(count, 'write')} of yours: ${why}. They are kept in your private memory: a memory under its own key, and anything else under ${apartPath(room)}. Of a file, only the name is kept.`,
+      text: `The room "${oneLine(room.charter.name)}" ${isSure ? 'does' : 'may'} not count ${plural(count, 'write')} of yours: ${why}. They are kept in your private memory: a memory under its own key, and anything else under ${apartPath(room)}. Of a file, only the name is kept.`,
       kept: places.map(({ path, key }) => ({ entity_path: path, key })),
     }
     host.inbox.deliver(agent, { id: `voided:${last.id}`, kind: 'notice', room: room.id, data })

@@ -127,6 +127,7 @@ export const NOTICES: Record<string, [title: string, view?: string]> = {
   no_overlap: ['Nobody has your latest changes', 'sync'],
   not_listed: ['The members no longer list this device', 'sync'],
   powers_voided: ['A former admin’s rulings do not count', 'manage'],
+  purge_voided: ['A purge of yours may not count', 'manage'],
   removed: ['You are no longer a member of a room'],
   repaired: ['This machine’s store was repaired'],
   returned: ['You are back in the room', 'overview'],
