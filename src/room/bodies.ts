@@ -83,6 +83,8 @@ const hashesIn = (orders: readonly Order[]): string[] => orders.flatMap(({ remai
 export class Bodies {
   /** Another object whenever more bodies may be wanted. */
   wantedEdition: object = {}
+  /** How many bodies have come back since the room was read from disk. */
+  restored = 0
   /** What each purge that was carried out cites. Whoever has seen to its consequences deletes it. */
   readonly carriedOut: Records<Ref[]>
   /** By id. */
@@ -246,6 +248,7 @@ export class Bodies {
     }
     this.#store(target)
     await logs.flush()
+    if (target.whole) this.restored++
   }
 
   /** The entries whose verdict may have changed, in the order of their logs. They stay on record until `saved`. */

@@ -11,7 +11,10 @@ export class MissingBodies {
   readonly #asked = new Set<EntryId>()
   readonly #awaited = new Set<EntryId>()
   readonly #owed = new Map<EntryId, Ref>()
+  /** Asked for while this replica lacked them too. */
+  readonly #unmet = new Map<EntryId, Ref>()
   #looked?: object
+  #restored?: number
 
   constructor(
     private readonly room: Room,
@@ -32,14 +35,30 @@ export class MissingBodies {
     if (this.#awaited.delete(id)) await this.room.restoreBody(id, body)
   }
 
+  onWant({ refs }: FrameOf<'want'>): Promise<void> {
+    return this.#give(refs.map(unpackRef))
+  }
+
+  /** The peer asks only once, and may have nobody else to ask. */
+  async giveLate(): Promise<void> {
+    const { restored } = this.room.ledger.bodies
+    if (this.#unmet.size === 0 || this.#restored === restored) return
+    this.#restored = restored
+    const refs = [...this.#unmet.values()]
+    this.#unmet.clear()
+    await this.#give(refs)
+  }
+
   /** Reads one entry at a time, however fast the peer asks. */
-  async onWant({ refs }: FrameOf<'want'>): Promise<void> {
+  async #give(refs: readonly Ref[]): Promise<void> {
     const owed = this.#owed
     const busy = owed.size > 0
-    for (const ref of refs.map(unpackRef)) if (owed.size < MAX_OWED) owed.set(ref.id, ref)
+    for (const ref of refs) if (owed.size < MAX_OWED) owed.set(ref.id, ref)
     if (busy) return
     for (const [id, ref] of owed) {
-      const entry = this.session.stream && !this.room.ledger.bodies.lacks(id) ? await this.room.read(ref) : undefined
+      const lacks = this.room.ledger.bodies.lacks(id)
+      if (lacks && this.#unmet.size < MAX_OWED) this.#unmet.set(id, ref)
+      const entry = this.session.stream && !lacks ? await this.room.read(ref) : undefined
       if (entry?.sealedBody && this.session.stream) this.session.send({ t: 'body', id, body: entry.sealedBody })
       owed.delete(id)
     }

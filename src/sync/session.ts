@@ -156,6 +156,7 @@ export class Session implements Source {
     if (freed) this.close('the quota was raised')
     this.stream?.tellNews([this.peer, this.room.authority.owner ?? this.peer])
     if (this.stream?.caughtUp) this.#bodies.ask().catch(this.#fail)
+    if (this.stream) this.#bodies.giveLate().catch(this.#fail)
   }
 
   reject(error: ProtocolError): void {

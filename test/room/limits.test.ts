@@ -76,6 +76,23 @@ test('bodies that one member withheld are fetched from another', async () => {
   expect(digests(room_id, [a, c]).size).toBe(1)
 })
 
+test('CONVERGENT: a member that was asked for a body before it had it passes it on when it comes', async () => {
+  const world = new World()
+  const { room_id, members } = await world.team(['a', 'b', 'c', 'd'])
+  const [a, b, c, d] = members
+  const run = forge(b, room_id, [memory('k')])
+  const sessionTo = ({ identity }) => b.host.sync.session(b.room(room_id), identity.device.id)
+  world.partition([c])
+  sessionTo(a).send({ t: 'run', run: withoutBodies(run) })
+  await world.run(c.room(room_id).receive(run, {}))
+  await world.advance(5000)
+  b.crash()
+  world.heal()
+  world.partition([c], [d])
+  await world.settle()
+  expect(digests(room_id, [a, c, d]).size).toBe(1)
+})
+
 test('bodies that come together cost a rebuild or two, and not one each', async () => {
   const { room_id, a, b, giveBodies } = await pair()
   const run = forge(
