@@ -198,12 +198,14 @@ export class Resident {
     const turns = [...this.recentTurns(), host.env.clock.now()]
     await this.#note({ current: { trigger, cursor: item.cursor }, turns, read })
     await this.#acknowledge([item, ...news])
-    if (isCancelledRequest(room, this.id, trigger)) return void (await this.#cutShort('it was cancelled'))
     this.#briefed = session
     this.#log(`turn: ${trigger.kind} ${trigger.id} from ${shownName(trigger.sender)}`)
     this.turn = new Turn({ host, policy, session, trigger, log: this.#log })
     host.agents.changed.emit()
-    const outcome = await this.turn.run(prompt)
+    const running = this.turn.run(prompt)
+    // It may have been cancelled while there was no turn to stop.
+    this.turn.cancelIf(one => isCancelledRequest(room, this.id, one))
+    const outcome = await running
     this.turn = undefined
     session.parts.environment.afterTurn()
     host.agents.changed.emit()
