@@ -66,7 +66,7 @@ export const markOf = (entries: readonly { id: EntryId }[]): number =>
 
 /**
  * Whether a segment may keep a body that is absent here, and whether it may lack one that is here. A void purge beside
- * a standing one can make both so, whatever the counts are.
+ * a standing one can make both so. One with fewer erased is about to be packed again, and is judged for lacks then.
  */
 export function compareBodies(
   { erased, which = 0 }: Pick<Packed, 'erased' | 'which'>,
@@ -75,5 +75,5 @@ export function compareBodies(
 ): { mayKeep: boolean; mayLack: boolean } {
   const here = absent.filter(place => isWithin(stretches, place))
   const differs = here.length !== erased || markOf(here) !== which
-  return { mayKeep: differs && here.length > 0, mayLack: differs && erased > 0 }
+  return { mayKeep: differs && here.length > 0, mayLack: differs && erased >= here.length }
 }

@@ -2,7 +2,7 @@ import type { DeviceId } from '../base/ids.ts'
 import { unpackRef } from '../log/entry.ts'
 import type { Stretch } from '../room/cuts.ts'
 import type { Room } from '../room/room.ts'
-import { compareBodies, joined, locateSpan, without } from './coverage.ts'
+import { compareBodies, countIn, joined, locateSpan, without } from './coverage.ts'
 import type { Packed, Segment } from './head.ts'
 import { holdersOf, reportedAs } from './intake.ts'
 import type { Head } from './survey.ts'
@@ -80,7 +80,12 @@ export class Holdings {
     // One of them may have the only copy of a body whose purge is void.
     if (heads.length === 0 || (await bodies.wanted()).length > 0) return []
     const absent = await bodies.absent()
-    const mayKeep = (one: Holder): boolean => compareBodies(one, this.stretchesOf(one) ?? [], absent).mayKeep
+    const purged = [...absent, ...(await bodies.spared())]
+    const mayKeep = (one: Holder): boolean => {
+      const stretches = this.stretchesOf(one) ?? []
+      // Otherwise its writer knew of a purge that this replica has yet to carry out, and would undo by pushing.
+      return countIn(stretches, purged) >= one.erased && compareBodies(one, stretches, absent).mayKeep
+    }
     return heads.filter(head => {
       const holders = holdersOf(head)
       return holders.every(one => this.stretchesOf(one)) && holders.some(mayKeep)
