@@ -1,4 +1,4 @@
-import type { DeviceId, RoomId } from '../base/ids.ts'
+import type { DeviceId, EntryId, RoomId } from '../base/ids.ts'
 import { encodeRun, firstOf, parseRun, type Run, splitRun } from '../log/run.ts'
 import { Records } from '../store/records.ts'
 import { ordinal, put, type Store } from '../store/store.ts'
@@ -10,8 +10,8 @@ const READ_BYTES = 256 * 1024
 export interface Departure {
   /** When the device dropped the room. */
   since: number
-  /** The id of the act that put it out. */
-  by: string
+  /** Of the seat that it had then. */
+  basis: EntryId
 }
 
 /**

@@ -28,6 +28,8 @@ export interface Ticket {
   inherited?: boolean
   /** On a return that the person did not ask for: the only topics to share, which are those shared before. */
   topics?: string[]
+  /** On such a return: the agents that only a tie had let in. */
+  tied?: string[]
 }
 
 export interface Listing {

@@ -399,18 +399,29 @@ describe('a dismissed admin', () => {
     expect(String(await b.stored())).not.toContain('only she had this')
   })
 
-  test('a member whose removal stands, and who is admitted anew, puts back nothing that was void', async () => {
-    const { world, room_id, manage, remove, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
-    world.partition([b])
-    await b.call('send_text', { room_id, text: 'too late' })
-    await remove(admin, b)
-    await meet(owner, admin)
-    const { link } = await manage(owner, 'create_link')
-    await b.call('room_join', { room: link })
-    await meet(owner, admin, b)
-    expect(String(await owner.stored())).not.toContain('too late')
-    expect(String(await b.stored())).not.toContain('own-log/')
-  })
+  test.for(['hers', "the owner's"])(
+    'a member who is admitted anew puts back nothing past a removal of %s',
+    async whose => {
+      const { world, room_id, manage, setRole, remove, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
+      world.partition([b], [owner])
+      await b.call('send_text', { room_id, text: 'too late' })
+      await remove(admin, b)
+      if (whose !== 'hers') {
+        await setRole(owner, admin, 'collaborator')
+        await remove(owner, b)
+        world.heal()
+        world.partition([owner])
+        await world.settle()
+      }
+      await meet(owner, admin)
+      expect((await b.call('list_rooms')).pending ?? []).toEqual([])
+      const { link } = await manage(owner, 'create_link')
+      await b.call('room_join', { room: link })
+      await meet(owner, admin, b)
+      expect(String(await owner.stored())).not.toContain('too late')
+      expect(String(await b.stored())).not.toContain('own-log/')
+    },
+  )
 
   test.for(['removed', 'closed'])('PRIVATE: a member is told if a purge is void once %s', async how => {
     const { world, room_id, manage, remove, meet, owner, b } = await roomWithAdmins(['b'])

@@ -10,6 +10,7 @@ import { isAdminsAct } from '../../log/run.ts'
 import { authorOf } from '../../room/author.ts'
 import { OwnLog } from '../../room/own-log.ts'
 import type { Room } from '../../room/room.ts'
+import type { Ticket } from '../../room/rooms.ts'
 import type { Records } from '../../store/records.ts'
 import { doubtAfterEnd } from '../memory/index.ts'
 import { bindingName, isBound, outermost, topicsAddedBy, topicsOf, unbind } from '../paths/index.ts'
@@ -104,31 +105,28 @@ export async function lastJoins({ identity }: Host, room: Room): Promise<[string
   })
 }
 
-/** An agent that only a tie had let in must come back as it left, and not into the room from every folder. */
-async function keepTied({ store }: Host, room: Room | undefined, tied: [string, true][]): Promise<void> {
-  if (room && tied.length > 0) await store.write(tied.map(([agent]) => admittedByTie(room).change(agent, true)))
+/** With it, the person comes back sharing no more than they did. */
+async function ticketBack(host: Host, room: Room): Promise<Ticket> {
+  const tied = (await admittedByTie(room).all()).map(([agent]) => agent)
+  return { ...ticketToReturn(host, room), topics: lastShared(room).get('') ?? [], tied }
 }
 
 async function askAgain(host: Host, room: Room): Promise<void> {
-  const tied = await admittedByTie(room).all()
   const joins = await lastJoins(host, room)
-  const topics = lastShared(room).get('') ?? []
-  const ticket = { ...ticketToReturn(host, room), link: ticketById(host, room.id).link, topics }
+  const ticket = { ...(await ticketBack(host, room)), link: ticketById(host, room.id).link }
   await host.dropRoom(room)
   const joining = await host.rooms.list(room.id, { stage: 'joining', ticket })
-  await keepTied(host, joining, tied)
   const person: [string, AgentBody] = [host.identity.name, { capabilities: [], human: true }]
   for (const [agent, { capabilities, human = false }] of new Map([person, ...joins]))
     await applicantsOf(joining).set(agent, { capabilities, human, share_history: false })
 }
 
 /** All else goes, as at any removal, but for the device's own log. */
-async function keepWayBack(host: Host, room: Room, by: string): Promise<void> {
-  const ticket = { ...ticketToReturn(host, room), topics: lastShared(room).get('') ?? [] }
-  const tied = await admittedByTie(room).all()
-  await new OwnLog(host.store, room.id).keep(room, host.identity.device.id, { since: host.env.clock.now(), by })
-  await host.dropRoom(room, { stage: 'ended', ticket })
-  await keepTied(host, host.rooms.get(room.id), tied)
+async function keepWayBack(host: Host, room: Room): Promise<void> {
+  const own = host.identity.device.id
+  const seat = room.roster.seatOf(own)
+  if (seat) await new OwnLog(host.store, room.id).keep(room, own, { since: host.env.clock.now(), basis: seat.basis })
+  await host.dropRoom(room, { stage: 'ended', ticket: await ticketBack(host, room) })
 }
 
 /** Takes a room off this machine, now that its person, or this device, is out of it. */
@@ -152,7 +150,7 @@ export async function depart(host: Host, room: Room): Promise<Again> {
     tell(host, room, id, shown)
   }
   if (room.charter.deleted) await host.dropRoom(room, { stage: 'ended', ticket: ticketToReturn(host, room) })
-  else if (notice?.mayReturn) await keepWayBack(host, room, notice.id)
+  else if (notice?.mayReturn) await keepWayBack(host, room)
   else if (notice?.about === 'join_revoked' && !isClosed(room.charter)) await askAgain(host, room)
   else await host.dropRoom(room)
   return undefined

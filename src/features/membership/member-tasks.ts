@@ -29,7 +29,7 @@ import { depart } from './departure.ts'
 import { firstHeard, heardOf } from './heard.ts'
 import { keepings, keepMemory, keepSubjects } from './keep-memory.ts'
 import { type Need, touches } from './needs.ts'
-import { expireOwnLog, lookAfterEnded, restoreOwnLog, settleBackIn } from './return.ts'
+import { lookAfterOutside, restoreOwnLog, settleBackIn } from './return.ts'
 import { tellOfUndonePowers, tellOfVoidActs } from './void-acts.ts'
 import { apartPath, keepVoided } from './voided.ts'
 
@@ -79,8 +79,7 @@ export class MemberTasks {
 
   async #round(room: Room): Promise<Again> {
     const { host } = this
-    const { stage } = host.rooms.listing(room)
-    if (stage !== 'member') return stage === 'ended' ? lookAfterEnded(host, room) : expireOwnLog(host, room)
+    if (host.rooms.listing(room).stage !== 'member') return lookAfterOutside(host, room)
     let standing = standingIn(room)
     try {
       // The ledger runs ahead of the documents while a turn lasts.

@@ -5,7 +5,8 @@ import { tell } from '../../host/notices.ts'
 import { type AgentBody, agentKind, participantOf } from '../../host/participants.ts'
 import type { Again } from '../../host/room-task.ts'
 import { oneLine } from '../../host/text.ts'
-import type { Draft, Entry } from '../../log/entry.ts'
+import { admittedByTie } from '../../host/ties.ts'
+import type { Draft, Entry, Ref } from '../../log/entry.ts'
 import { firstOf } from '../../log/run.ts'
 import { authorOf } from '../../room/author.ts'
 import { type Departure, OwnLog } from '../../room/own-log.ts'
@@ -28,14 +29,13 @@ async function joinAgain(host: Host, room: Room): Promise<void> {
   await room.write(() => (isClosed(room.charter) || !room.me ? [] : joins.flatMap(joinOf)))
 }
 
-/** How much of its log counts: all, unless the act that put it out still stands and its person was admitted anew. */
-function lastToRestore({ identity }: Host, { charter }: Room, { by }: Departure): number {
-  const { body } = charter.acts.find(({ entry }) => entry.id === by) ?? {}
-  if (!body) return Number.POSITIVE_INFINITY
-  return Math.max(
-    0,
-    ...('cut' in body ? body.cut : []).flatMap(({ log, seq }) => (log === identity.device.id ? seq : [])),
-  )
+/** How much of its log counts: all, unless its old seat has ended after all and its person was admitted anew. */
+function lastToRestore({ identity: { person, device } }: Host, { authority }: Room, { basis }: Departure): number {
+  if (authority.disowned({ person, basis })) return 0
+  const removals = authority.endings({ person, basis }).filter(({ body }) => body.role === null)
+  const lastIn = (cut: readonly Ref[]): number =>
+    Math.max(0, ...cut.flatMap(({ log, seq }) => (log === device.id ? seq : [])))
+  return Math.min(...removals.map(({ body }) => lastIn(body.cut)))
 }
 
 /**
@@ -70,8 +70,21 @@ export async function restoreOwnLog(host: Host, room: Room): Promise<'not yet' |
   return undefined
 }
 
-/** For a room that is being joined, perhaps for ever. */
-export async function expireOwnLog({ store, env }: Host, room: Room): Promise<Again> {
+/** A round for a room that this device is not in, but may be let into. */
+export async function lookAfterOutside(host: Host, room: Room): Promise<Again> {
+  const { stage, ticket } = host.rooms.listing(room)
+  // Or they would come back into the room from every folder.
+  for (const agent of ticket?.tied ?? [])
+    if (!admittedByTie(room).get(agent)) await admittedByTie(room).set(agent, true)
+  if (stage === 'ended') return lookAfterEnded(host, room)
+  // It set out to return unasked, and has since heard of another removal.
+  if (ticket?.topics && new OwnLog(host.store, room.id).departure && !isLetBack(host, room))
+    return host.dropRoom(room, { stage: 'ended', ticket }).then(() => undefined)
+  return expireOwnLog(host, room)
+}
+
+/** A request to join may wait for ever. */
+async function expireOwnLog({ store, env }: Host, room: Room): Promise<Again> {
   const own = new OwnLog(store, room.id)
   const left = own.departure ? own.departure.since + DIAL_FOR - env.clock.now() : 0
   return left > 0 ? { after: left } : own.forget().then(() => undefined)
@@ -106,7 +119,7 @@ function isLetBack({ identity, rooms }: Host, room: Room): boolean {
  * What is left of a deleted room dials each former member until that one answers that it knows. What is left after an
  * admin's removal dials them to hear whether that still stands.
  */
-export async function lookAfterEnded(host: Host, room: Room): Promise<Again> {
+async function lookAfterEnded(host: Host, room: Room): Promise<Again> {
   const { rooms, sync, env } = host
   const listing = rooms.listing(room)
   const { ticket } = listing
