@@ -180,8 +180,12 @@ export class RoomBlobs {
     if (Number.isFinite(ends)) this.#expiry.reset(Math.min(ends - this.host.env.clock.now(), HOUR))
 
     const keeps = isKeeper(this.room, this.host.identity.device.id)
+    // What is meant to last would otherwise go with its author, who may leave or be removed. An owner can do neither.
+    const archives = this.room.me?.role === 'owner' && !this.room.charter.mailbox
+    const isDue = ({ fetch, until }: Claim): boolean =>
+      fetch === 'at_once' || (fetch === 'on_demand' && (keeps || (archives && until === undefined)))
     this.#queue = all
-      .filter(({ blob, fetch }) => (fetch === 'at_once' || (keeps && fetch === 'on_demand')) && !this.folder.has(blob))
+      .filter(claim => isDue(claim) && !this.folder.has(claim.blob))
       .map(({ blob }) => blob)
       .sort((a, b) => b.size - a.size)
     this.#company = this.#queue.length > 0 ? this.#online() : undefined

@@ -343,3 +343,13 @@ describe('the end of a document', () => {
     expect(filesOf(b, room_id)).toEqual([])
   })
 })
+
+test('DURABLE: an original that nobody had read stays with the room when its author leaves', async () => {
+  const { world, members, add, read, manage } = await setUp(['owner', 'b', 'c'])
+  const [, b, c] = members
+  const terms = await add(b, 'terms.html', '<p>Refunds take five days.')
+  await world.advance(2000)
+  await manage(b, 'leave', { scope: 'member' })
+  await world.advance(2000)
+  expect(fs.readFileSync((await read(c, terms)).path, 'utf8')).toBe('<p>Refunds take five days.')
+})

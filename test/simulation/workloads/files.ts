@@ -4,7 +4,7 @@ import { extract } from '../../../src/features/documents/extract/extract.ts'
 import { intakeOf } from '../../../src/features/documents/intake.ts'
 import { defineFeature } from '../../../src/host/feature.ts'
 import { markOfLast } from '../forging.ts'
-import { samePerson } from '../record.ts'
+import { samePerson, wasTold } from '../record.ts'
 
 /** Reads documents in the daemon's own process, since virtual time would run on while a child worked. */
 export const extractingInPlace = defineFeature({
@@ -56,7 +56,8 @@ const usedEndedPowers = ({ admins, record }, { by, mark }, author) =>
 
 /** Its entry stands, but its author was put out before any member who stayed had fetched the bytes. */
 const leftWithAuthor = (run, author, text) =>
-  !run.roomOf(author) && !run.world.devices.some(device => run.roomOf(device) && keepsFileWith(device, text))
+  (!run.roomOf(author) || wasTold(author, 'returned')) &&
+  !run.world.devices.some(device => run.roomOf(device) && keepsFileWith(device, text))
 
 /** A sentence for each shared file that the witness cannot read, and for each removed one that it still has. */
 export async function* checkFiles(run) {
