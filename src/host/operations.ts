@@ -3,6 +3,8 @@ import { compiled } from '../base/compiled.ts'
 import { asRoomdError, RoomdError } from '../base/errors.ts'
 import { Signal } from '../base/signal.ts'
 import { either, words } from '../base/wording.ts'
+import { roomNotFound } from '../room/errors.ts'
+import { isDamage } from '../store/checksum.ts'
 import { parseArguments } from './arguments.ts'
 import { Call, type Caller } from './call.ts'
 import { type Feature, featuresOf } from './feature.ts'
@@ -63,6 +65,11 @@ async function perform(call: Call, operation: AnyOperation, input: z.ZodObject, 
   return result
 }
 
+/** A room that was dropped while the call waited has left the disk, and reading on there looks like damage. */
+function blame({ entered, host }: Call, error: unknown): never {
+  throw isDamage(error) && [...entered].some(room => host.rooms.get(room.id) !== room) ? roomNotFound() : error
+}
+
 /** Every operation of every feature. */
 export class Operations {
   readonly all: readonly AnyOperation[]
@@ -105,7 +112,7 @@ export class Operations {
         host,
         caller.agent === undefined ? caller : { ...caller, agent: checkAgentName(caller.agent) },
       )
-      const run = (): Promise<Result> => perform(call, operation, input, given)
+      const run = (): Promise<Result> => perform(call, operation, input, given).catch(error => blame(call, error))
       const asBot = host.identity.bot && featuresOf(host).find(feature => feature.asBot)?.asBot
       return await (asBot ? asBot(call, operation, run) : run())
     } catch (error) {

@@ -6,6 +6,7 @@ import { type Roots, State } from '../state/state.ts'
 import { storeDamaged } from '../store/checksum.ts'
 import { ordinal, put } from '../store/store.ts'
 import { between, type Limits, type Stretch } from './cuts.ts'
+import { roomNotFound } from './errors.ts'
 import { Filing } from './filing.ts'
 import { Ledger } from './ledger.ts'
 import type { RoomParts } from './parts.ts'
@@ -141,6 +142,12 @@ export class Replica {
     scrubber.wake()
     this.#replaces = false
     this.unsaved++
+  }
+
+  /** A call that was waiting may still read its state. */
+  close(): void {
+    this.#filing.state.close()
+    this.chunks.close(roomNotFound)
   }
 
   async #resume(): Promise<void> {

@@ -330,7 +330,7 @@ export class Room {
         // The tables can be made again from the logs, so a full disk need not fail the stop.
         this.#warn(error)
       } finally {
-        this.state.close()
+        this.#replica.close()
       }
     })
   }

@@ -15,6 +15,7 @@ export class Chunks {
   #held = 0
   #deletable: number[] = []
   #keptForNow: number[] = []
+  #gone?: () => Error
 
   constructor(
     private readonly store: Store,
@@ -29,7 +30,13 @@ export class Chunks {
     return this
   }
 
+  /** Reads throw that error from now on. A room that is dropped and then held again uses the same numbers anew. */
+  close(gone: () => Error): void {
+    this.#gone = gone
+  }
+
   get(number: number): Uint8Array {
+    if (this.#gone) throw this.#gone()
     const bytes = this.#unwritten.get(number)?.bytes ?? this.store.get(this.#key(number))
     if (bytes) return bytes
     throw storeDamaged("part of a room's saved state is missing")

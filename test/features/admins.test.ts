@@ -450,6 +450,23 @@ describe('a dismissed admin', () => {
     expect((await owner.call('collab_status', { room_id, request_id: 'r' })).disputed).toBe(false)
   })
 
+  test.for(['owner', 'admin'])('a call that waits while the %s removes its person finds no room', async by => {
+    const room = await roomWithAdmins(['admin', 'b'])
+    const { world, room_id, remove, owner, b } = room
+    const create = (task_id, depends_on) =>
+      owner.call('task_write', { room_id, action: 'create', task_id, title: task_id, depends_on })
+    await create('first', [])
+    await create('second', ['first'])
+    await world.advance(2000)
+    world.partition([b])
+    await write(b, 'late', 'void')
+    await remove(room[by], b)
+    const claim = { room_id, action: 'claim', task_id: 'second', wait_seconds: 50 }
+    const waiting = b.call('task_write', claim).catch(error => error)
+    world.heal()
+    expect(await waiting).toMatchObject({ code: 'room_not_found' })
+  })
+
   test('a device that she removed comes back, and a file that she purged is fetched again', async () => {
     const { world, room_id, manage, setRole, meet, owner, admin, b } = await roomWithAdmins(['admin', 'b'])
     const file = path.join(scratch(), 'run.log')
