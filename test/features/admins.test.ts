@@ -399,6 +399,18 @@ describe('a dismissed admin', () => {
     expect(String(await b.stored())).not.toContain('only she had this')
   })
 
+  test("DURABLE: a member who comes back is told of what the owner's removal voided, though hers had kept it", async () => {
+    const { world, manage, remove, meet, owner, admin, b } = await removedByHer()
+    await remove(owner, admin)
+    await remove(owner, b)
+    await meet(owner)
+    await b.call('room_join', { room: (await manage(owner, 'create_link')).link })
+    await world.advance(5000)
+    expect(await inboxOf(b, { about: 'voided' })).toMatchObject([
+      { kept: [{ key: expect.stringMatching(/^message-/) }] },
+    ])
+  })
+
   test.for(['hers', "the owner's"])(
     'a member who is admitted anew puts back nothing past a removal of %s',
     async whose => {
@@ -419,6 +431,7 @@ describe('a dismissed admin', () => {
       await b.call('room_join', { room: link })
       await meet(owner, admin, b)
       expect(String(await owner.stored())).not.toContain('too late')
+      expect(await inboxOf(b, { about: 'voided' })).toHaveLength(1)
       expect(String(await b.stored())).not.toContain('own-log/')
     },
   )

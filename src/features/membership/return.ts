@@ -51,21 +51,18 @@ export async function restoreOwnLog(host: Host, room: Room): Promise<'not yet' |
   async function* leftOver(): AsyncGenerator<Entry> {
     const source = { reject: (): void => {} }
     for await (const run of own.runs()) {
-      if (firstOf(run).seq > last) break
-      const status = await room.receive(run, source)
+      const status = firstOf(run).seq > last ? 'refused' : await room.receive(run, source)
       room.forget(source)
       if (status === 'waiting' || status === 'refused')
         for (const entry of run.entries) if (!(await room.holds(entry))) yield entry
     }
   }
-  const why = 'they could not be put back after you had been removed, and count only if a member who is away has them'
+  const why = 'they could not be put back after you had been removed'
   await keepEntries(host, room, leftOver(), departure.since, { why, isSure: false })
   await room.flush()
-  if (last === Number.POSITIVE_INFINITY) {
-    // A cut that the device had not heard of, such as a demotion, may have voided some.
-    await keepVoided(host, room, departure.since)
-    await joinAgain(host, room)
-  }
+  // A cut that the device had not heard of, such as a demotion, may have voided some.
+  await keepVoided(host, room, departure.since)
+  if (last === Number.POSITIVE_INFINITY) await joinAgain(host, room)
   await own.forget()
   return undefined
 }
