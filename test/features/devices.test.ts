@@ -81,6 +81,24 @@ describe('a second device', () => {
     expect(loadIdentity(laptop.home)).toBeUndefined()
   })
 
+  test('AVAILABLE: one that is revoked, and so cannot keep a snapshot at a close, goes on answering', async () => {
+    const { world, room_id, owner, b, laptop, manage } = await setUp()
+    await linkTo(world, b, laptop)
+    await laptop.call('room_join', { room: room_id })
+    await write(owner, 'k', 'v')
+    await world.advance(2000)
+    world.partition([owner])
+    await asPerson(b, 'device_revoke', { device_id: 'laptop', confirm: true })
+    await world.advance(2000)
+    await manage(owner, 'close', { confirm: true })
+    b.crash()
+    const searches = []
+    laptop.room(room_id).governed.on(() => searches.push(laptop.call('memory_search', {})))
+    world.heal()
+    await world.settle()
+    expect(await searches[0]).toMatchObject({ entries: [{ value: 'v' }] })
+  })
+
   test('PRIVATE: once revoked it is served by nobody, and the owner cuts it on hearing', async () => {
     const { world, room_id, owner, b, laptop } = await setUp()
     await linkTo(world, b, laptop)

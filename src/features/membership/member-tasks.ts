@@ -55,7 +55,7 @@ export class MemberTasks {
   }
 
   /** Waits for the room's round, unless that leaves what is needed alone, or the needed keys can be copied ahead. */
-  async #meet(need: Need, room: Room): Promise<unknown> {
+  async #meet(need: Need, room: Room, awaited?: Promise<void>): Promise<unknown> {
     const { host } = this
     const { byRoom, begun } = host.service(keepings)
     const keeping = keepsAlike(this.#atLastStep.get(room), standingIn(room)) ? byRoom.get(room) : undefined
@@ -65,16 +65,18 @@ export class MemberTasks {
       const subjects = need.keys?.filter(({ path }) => spans.some(span => covers(span, path))).map(subjectOf)
       if (keeping && subjects) return keepSubjects(host, room, keeping, new Set(subjects))
     }
+    // It asks for one round only. One that keeps failing would otherwise be asked for again each time that it began.
+    const round = awaited ?? this.task.wake(room)
     const cancels: Cancel[] = []
     const isOver = await new Promise<boolean>(resolve => {
       cancels.push(
         begun.on(() => resolve(false)),
         host.rooms.dropped.on(gone => gone === room && resolve(true)),
       )
-      void this.task.wake(room).then(() => resolve(true))
+      void round.then(() => resolve(true))
     })
     for (const cancel of cancels) cancel()
-    return isOver || this.#meet(need, room)
+    return isOver || this.#meet(need, room, round)
   }
 
   async #round(room: Room): Promise<Again> {
