@@ -475,3 +475,15 @@ describe('following', () => {
     expect(readRoomFile(stale).room).toBe(next)
   })
 })
+
+test('an agent that joins the old room after its person has followed is taken along', async () => {
+  const { world, room_id, heir, staff } = await setUp()
+  const successor = (await succeed(heir, room_id)).room_id
+  await world.advance(2000)
+  await command(staff, 'room_join', { room: successor, confirm: true })
+  await world.settle()
+  const late = staff.agent('late')
+  await late.call('room_join', { room: room_id })
+  await world.advance(100)
+  expect((await write(late, 'k', 'v')).room_id).toBe(successor)
+})

@@ -1,7 +1,8 @@
 import { z } from 'zod'
 import { defineFeature, onEntry } from '../../host/feature.ts'
 import type { Host } from '../../host/host.ts'
-import { moveKind } from '../../host/moves.ts'
+import { moveKind, roomInUse } from '../../host/moves.ts'
+import { agentKind } from '../../host/participants.ts'
 import type { Room } from '../../room/room.ts'
 import { followingHook, successorsHook } from '../rooms/index.ts'
 import { followingBy, moving } from './following.ts'
@@ -18,6 +19,11 @@ export const succession = defineFeature({
   watchers: [
     onEntry(offerKind, (host, room) => successionTask(host).wake(room)),
     onEntry(moveKind, host => Promise.all(host.memberRooms().map(room => successionTask(host).wake(room)))),
+    // An agent that joins a room which its person has left for a successor would have its writes refused there.
+    onEntry(agentKind, (host, room, { entry }) => {
+      const inUse = entry.log === host.identity.device.id && host.rooms.get(roomInUse(host, room.id))
+      return inUse && inUse !== room && successionTask(host).wake(inUse)
+    }),
   ],
   start(host) {
     const task = successionTask(host)
