@@ -44,7 +44,9 @@ function lossOf(run, write) {
   if (!holds(privateRoom, write)) return 'was voided, and not kept'
   if (wasTold(device, 'voided')) return run.count('voided')
   const hadGone = !run.roomOf(device) && ['removed', 'device_removed'].some(about => wasTold(device, about))
-  const wasReceived = run.record.cuts.some(({ covers, had }) => covers(device) && had.includes(value))
+  const wasReceived = run.record.cuts.some(
+    ({ covers, had, accepted = had }) => covers(device) && accepted.includes(value),
+  )
   return hadGone && wasReceived
     ? run.excuse('voided after its author had gone')
     : 'was voided, and its author was not told'

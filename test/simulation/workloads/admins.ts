@@ -29,7 +29,7 @@ async function dismiss(run) {
   const room = run.roomOf(owner)
   const appointment = appointmentOf(room, admin)
   if (!appointment) return void (record.mayBeOut(admin) || (await setRole(run, admin, 'admin')))
-  const prev = room.authority.frontier()
+  const before = room.authority.frontier()
   const isUnheard = random.below(2)
   if (isUnheard) world.partition([owner])
   const had = await owner.stored()
@@ -40,6 +40,9 @@ async function dismiss(run) {
   run.count('dismissal')
   await breakRegardless(run, admin, "a dismissed admin's break of a lock")
   if (isUnheard) return cutBy(run, admin)
+  // To build on an act that she lacks would tell her peers that she has it, and starve only her.
+  const hers = run.roomOf(admin)?.authority
+  const prev = !hers || before.every(({ id }) => hers.act(id)) ? before : hers.frontier()
   const update = { kind: 'auth.update', body: { name: 'Backdated' } }
   actRegardless(run, admin, 'a backdated act', update, { cites: [appointment], prev, at: appointment.at })
 }
