@@ -12,6 +12,8 @@ export interface Departure {
   since: number
   /** Of the seat that it had then. */
   basis: EntryId
+  /** Its agents have been told that what follows this `seq` is void. */
+  last: number
 }
 
 /**
@@ -35,9 +37,13 @@ export class OwnLog {
     return this.#departure.get('')
   }
 
+  note(departure: Departure): Promise<void> {
+    return this.#departure.set('', departure)
+  }
+
   /** Adds to what is kept. */
   async keep({ ledger: { logs } }: Room, device: DeviceId, departure: Departure): Promise<void> {
-    await this.#departure.set('', departure)
+    await this.note(departure)
     for (const { index: strand, from, to } of logs.durable.of(device)) {
       for (let seq = from; seq <= to; ) {
         const stored = await logs.runsFrom({ strand, seq })

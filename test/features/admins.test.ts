@@ -411,6 +411,15 @@ describe('a dismissed admin', () => {
     ])
   })
 
+  test('DURABLE: so is one who stays out', async () => {
+    const { remove, meet, owner, admin, b } = await removedByHer()
+    await remove(owner, b)
+    await meet(owner, admin)
+    expect(await inboxOf(b, { about: 'voided' })).toMatchObject([
+      { kept: [{ key: expect.stringMatching(/^message-/) }] },
+    ])
+  })
+
   test.for(['hers', "the owner's"])(
     'a member who is admitted anew puts back nothing past a removal of %s',
     async whose => {

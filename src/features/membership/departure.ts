@@ -19,7 +19,7 @@ import { firstHeard } from './heard.ts'
 import { keepMemory } from './keep-memory.ts'
 import { ticketById, ticketToReturn } from './tickets.ts'
 import { tellOfVoidActs } from './void-acts.ts'
-import { keepVoided } from './voided.ts'
+import { keepVoided, lastBeforeRemovals } from './voided.ts'
 
 /** The rooms of which the person's own work has been saved. */
 export const kept = new WeakSet<Room>()
@@ -124,8 +124,9 @@ async function askAgain(host: Host, room: Room): Promise<void> {
 /** All else goes, as at any removal, but for the device's own log. */
 async function keepWayBack(host: Host, room: Room): Promise<void> {
   const own = host.identity.device.id
-  const seat = room.roster.seatOf(own)
-  if (seat) await new OwnLog(host.store, room.id).keep(room, own, { since: host.env.clock.now(), basis: seat.basis })
+  const { basis } = room.roster.seatOf(own) ?? {}
+  const departure = basis && { since: host.env.clock.now(), basis, last: lastBeforeRemovals(host, room, basis) }
+  if (departure) await new OwnLog(host.store, room.id).keep(room, own, departure)
   await host.dropRoom(room, { stage: 'ended', ticket: await ticketBack(host, room) })
 }
 

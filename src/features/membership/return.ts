@@ -6,16 +6,16 @@ import { type AgentBody, agentKind, participantOf } from '../../host/participant
 import type { Again } from '../../host/room-task.ts'
 import { oneLine } from '../../host/text.ts'
 import { admittedByTie } from '../../host/ties.ts'
-import type { Draft, Entry, Ref } from '../../log/entry.ts'
+import type { Draft, Entry } from '../../log/entry.ts'
 import { firstOf } from '../../log/run.ts'
 import { authorOf } from '../../room/author.ts'
-import { type Departure, OwnLog } from '../../room/own-log.ts'
+import { OwnLog } from '../../room/own-log.ts'
 import type { Room } from '../../room/room.ts'
 import { forgetEnd } from '../memory/index.ts'
 import { bind, bindingName, topicsOf } from '../paths/index.ts'
 import { kept, lastJoins, lastShared, wasOut } from './departure.ts'
 import { firstHeard, heardOf } from './heard.ts'
-import { keepEntries, keepVoided } from './voided.ts'
+import { keepEntries, keepVoided, lastBeforeRemovals, WHY_CUT } from './voided.ts'
 
 /** How long an ended room dials its members. After that it only answers those who call. */
 const DIAL_FOR = 30 * DAY
@@ -29,15 +29,6 @@ async function joinAgain(host: Host, room: Room): Promise<void> {
   await room.write(() => (isClosed(room.charter) || !room.me ? [] : joins.flatMap(joinOf)))
 }
 
-/** How much of its log counts: all, unless its old seat has ended after all and its person was admitted anew. */
-function lastToRestore({ identity: { person, device } }: Host, { authority }: Room, { basis }: Departure): number {
-  if (authority.disowned({ person, basis })) return 0
-  const removals = authority.endings({ person, basis }).filter(({ body }) => body.role === null)
-  const lastIn = (cut: readonly Ref[]): number =>
-    Math.max(0, ...cut.flatMap(({ log, seq }) => (log === device.id ? seq : [])))
-  return Math.min(...removals.map(({ body }) => lastIn(body.cut)))
-}
-
 /**
  * Gives the room this device's own log again, which it may have lost along with whoever put the device out. What
  * follows an entry that no member in reach has cannot go back, and is kept as a voided write is.
@@ -47,7 +38,7 @@ export async function restoreOwnLog(host: Host, room: Room): Promise<'not yet' |
   const { departure } = own
   if (!departure) return undefined
   if (!host.delivery.isLevel(room)) return 'not yet'
-  const last = lastToRestore(host, room, departure)
+  const last = lastBeforeRemovals(host, room, departure.basis)
   async function* leftOver(): AsyncGenerator<Entry> {
     const source = { reject: (): void => {} }
     for await (const run of own.runs()) {
@@ -102,6 +93,20 @@ export async function settleBackIn(host: Host, room: Room): Promise<void> {
   await wasOut(room).set('', undefined)
 }
 
+/** Another removal, made apart from the one that put the device out, may void more of what it wrote. */
+async function keepNewlyVoided(host: Host, room: Room): Promise<void> {
+  const own = new OwnLog(host.store, room.id)
+  const { departure } = own
+  if (!departure || room.charter.deleted) return
+  const last = lastBeforeRemovals(host, room, departure.basis)
+  if (last >= departure.last) return
+  async function* voided(upTo: number): AsyncGenerator<Entry> {
+    for await (const { entries } of own.runs()) yield* entries.filter(({ seq }) => seq > last && seq <= upTo)
+  }
+  await keepEntries(host, room, voided(departure.last), departure.since, { why: WHY_CUT })
+  await own.note({ ...departure, last })
+}
+
 /** Whether the authority log alone shows that this device has a right to the room. */
 function isLetBack({ identity, rooms }: Host, room: Room): boolean {
   const { person, device } = identity
@@ -127,6 +132,7 @@ async function lookAfterEnded(host: Host, room: Room): Promise<Again> {
     return undefined
   }
   if (!ticket) return undefined
+  await keepNewlyVoided(host, room)
   const left = (await firstHeard(room, 'departure', env.clock.now())) + DIAL_FOR - env.clock.now()
   const told = sync.sessions(room).filter(({ theirs }) => room.charter.deleted && theirs === 'out')
   const contacts = ticket.contacts.filter(({ device }) => left > 0 && !told.some(({ peer }) => peer === device))

@@ -1,10 +1,10 @@
 import type { Seat } from '../../authority/seat.ts'
-import { bytesAsText, type DeviceId } from '../../base/ids.ts'
+import { bytesAsText, type DeviceId, type EntryId } from '../../base/ids.ts'
 import { storedJson } from '../../host/fields.ts'
 import type { Host } from '../../host/host.ts'
 import { tell } from '../../host/notices.ts'
 import { oneLine, plural, shortId } from '../../host/text.ts'
-import { type Entry, readBody } from '../../log/entry.ts'
+import { type Entry, type Ref, readBody } from '../../log/entry.ts'
 import type { Strand } from '../../log/strands.ts'
 import { authors } from '../../room/author.ts'
 import { purgeKind } from '../../room/core-kinds.ts'
@@ -25,6 +25,8 @@ import { type Address, addressOf, isSharedWith, isSubject, subjectOf } from '../
 const PART_CHARS = 16_000
 const MOST_NAMED = 20
 const ENTRIES_AT_ONCE = 256
+
+export const WHY_CUT = 'your right to write had ended before whoever ended it saw them'
 
 /** The last entry of the strand that the device is known to have received. */
 const lastSentTo = ({ sightings }: Host, room: Room, strand: Strand, device: DeviceId): number =>
@@ -48,6 +50,19 @@ async function unseenCutters({ identity }: Host, room: Room, seats: readonly Sea
   for (const { entry, body } of room.me ? [] : cuts)
     for (const tip of body.cut) if (tip.log === own && !(await room.holds(tip))) cutters.push(entry.subject as DeviceId)
   return cutters
+}
+
+/** The highest `seq` of this device's that the removals of its person leave standing, going by the authority log alone. */
+export function lastBeforeRemovals(
+  { identity: { person, device } }: Host,
+  { authority }: Room,
+  basis: EntryId,
+): number {
+  if (authority.disowned({ person, basis })) return 0
+  const removals = authority.endings({ person, basis }).filter(({ body }) => body.role === null)
+  const lastIn = (cut: readonly Ref[]): number =>
+    Math.max(0, ...cut.flatMap(({ log, seq }) => (log === device.id ? seq : [])))
+  return Math.min(...removals.map(({ body }) => lastIn(body.cut)))
 }
 
 const ownSeats = ({ identity }: Host, { roster }: Room): Seat[] =>
@@ -131,7 +146,7 @@ export async function keepVoided(host: Host, room: Room, since: number, unheard?
     })
   const isSure = (await unseenCutters(host, room, ownSeats(host, room))).length === 0
   const why = isSure
-    ? 'your right to write had ended before whoever ended it saw them'
+    ? WHY_CUT
     : 'a copy of this machine also wrote there, so it cannot tell what whoever ended your right to write had seen'
   return keepEntries(host, room, beyondCuts(host, room, unheard), since, { why, isSure })
 }
