@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { file as fileOnDisk } from '../support/files.ts'
 import { eventually } from '../support/processes.ts'
 import { expectAccessible, launch, pair, screenshots } from './browser.ts'
 
@@ -88,8 +89,13 @@ test('a new version supersedes or says why not, a failed file can be removed, an
     expect((await statuses()).sort()).toEqual(['signed.md ready', 'signed.md superseded', 'terms.md superseded']),
   )
 
-  await b.daemon.stop()
-  await a.open('Documents')
-  await a.page.getByRole('link', { name: 'signed.md' }).first().click()
-  await a.sees('The original cannot be saved yet. No member that has it is online')
+  // Only the owner fetches originals unasked.
+  await a.call('document_add', { room_id, path: fileOnDisk('rates.md', 'Five per cent.') })
+  await eventually(async () =>
+    expect((await b.call('document_search', { room_id, query: 'cent' })).hits).toHaveLength(1),
+  )
+  await a.daemon.stop()
+  await b.open('Documents')
+  await b.page.getByRole('link', { name: 'rates.md' }).first().click()
+  await b.sees('The original cannot be saved yet. No member that has it is online')
 })
