@@ -198,17 +198,24 @@ describe('DURABLE: an old copy of a home', () => {
     expect(await asPerson(spare, 'restore', backup)).toMatchObject({ name: 'person-b' })
   })
 
-  test.for(['is in', 'was removed from'])(
+  test.for(['is in', 'was removed from', 'was demoted in'])(
     'PRIVATE: one from before a revocation hears of it in a room that the device %s',
     async how => {
       const { world, owner, b, laptop, manage } = await setUp()
       await linkTo(world, b, laptop)
       const before = await b.copyHome()
       world.partition([laptop])
-      if (how !== 'is in') await manage(owner, 'remove_device', { device_id: laptop.identity.device.id, confirm: true })
+      if (how === 'was removed from')
+        await manage(owner, 'remove_device', { device_id: laptop.identity.device.id, confirm: true })
+      if (how === 'was demoted in') {
+        world.partition([b])
+        await manage(owner, 'set_role', { member_id: personOf(b), role: 'viewer', confirm: true })
+      }
       await world.advance(2000)
       await asPerson(b, 'device_revoke', { device_id: 'laptop', confirm: true })
-      await world.advance(2000)
+      world.heal()
+      world.partition([laptop])
+      await world.settle()
       b.crash()
       const restored = await world.device('b-again', before)
       world.partition([laptop])

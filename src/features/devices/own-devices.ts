@@ -24,8 +24,11 @@ export const fileRevocations = alsoFile(revocationKind, (state, { entry, body })
  */
 async function repeatRevocations(host: Host, from: Room, room: Room): Promise<void> {
   const { person } = host.identity
-  for (const body of revocationRows.rows(from.state)) {
-    if (room.roster.isRevoked(person, body.device) || !isRevocation(person, body.device, body.signature)) continue
+  const signedIn = ({ state }: Room): z.infer<typeof revocationBody>[] =>
+    revocationRows.rows(state).filter(({ device, signature }) => isRevocation(person, device, signature))
+  for (const body of signedIn(from)) {
+    // One that a cut has voided still shuts the device out, but is not filed, and so would reach no other home.
+    if (signedIn(room).some(({ device }) => device === body.device)) continue
     if (!isClosed(room.charter)) await room.write(revocationKind.draft(body))
     else if (room.holdsOwnersKey && room.roster.inService(person, body.device))
       await room.write(() => cutDevice(room, person, body.device))
