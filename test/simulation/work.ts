@@ -26,7 +26,12 @@ async function offline(run, device, name, args) {
   const result = await run.memory(device, name, args)
   const took = run.world.now - began.at
   const fail = how => run.faults.push(`AVAILABLE: ${name} on ${device.name} ${how}`)
-  if (result.code && !run.record.isCut(device)) fail(`gave ${result.code}: ${result.message}`)
+  // Only the successor has the topic, and its person joined that without following.
+  const isOutside =
+    result.code === 'agent_not_joined' &&
+    run.succession?.early.has(personOf(device)) &&
+    (args.entity_path ?? TOPIC) !== TOPIC
+  if (result.code && !isOutside && !run.record.isCut(device)) fail(`gave ${result.code}: ${result.message}`)
   if (took <= ANSWER_WITHIN) return result
   if (name === 'memory_read' && took <= FIRST_READ_WITHIN && mayAwaitMailbox(run, device, began))
     run.excuse('first read waited for the mailbox')

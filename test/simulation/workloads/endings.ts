@@ -54,9 +54,9 @@ async function succeed(run) {
 }
 
 async function follow(run, device) {
-  const { room_id, followers } = run.succession
-  // Before the offer has come it is a join like any other, which shares every topic.
-  if (!offerOf(device.host, room_id)) run.agreedToTopics.add(personOf(device))
+  const { room_id, followers, early } = run.succession
+  // Before the offer has come it is a join like any other, which shares every topic and moves no agent.
+  if (!offerOf(device.host, room_id)) for (const people of [run.agreedToTopics, early]) people.add(personOf(device))
   const { following } = await run.command(device, 'room_join', { room: room_id, confirm: true })
   if (following) followers.push(device)
 }
@@ -70,7 +70,7 @@ export const SUCCESSION = {
       if (run.succession?.room_id) return run.detach(follow(run, device))
       if (run.succession || run.progress < 0.25 || !witness.running) return undefined
       const leftOut = random.pick([undefined, run.owner, run.rogue])
-      run.succession = { leftOut, followers: [witness], values: valuesIn(run, run.roomOf(witness)) }
+      run.succession = { leftOut, followers: [witness], early: new Set(), values: valuesIn(run, run.roomOf(witness)) }
       return run.detach(succeed(run))
     },
   ],
