@@ -89,14 +89,14 @@ export class Exchange {
     const others = [...this.survey.slots].flatMap(([ref, slot]) =>
       slot.head?.index.device === id || ref.endsWith(`/${LOCK_REF}`) ? [] : slot,
     )
-    return this.#isUnheardOf() || (this.hasShutHeads() && !others.some(({ envelope }) => envelope?.isFor(id)))
+    return this.#isUnheardOf() || (this.#hasShutHeads() && !others.some(({ envelope }) => envelope?.isFor(id)))
   }
 
   /** The link by which it joined has ended, and those who know that shut it out. Anyone who can push could fake that. */
   get isStranded(): boolean {
     const link = this.parts.listing().ticket?.link
     if (!link || !this.survey.envelopes.some(envelope => envelope.ends(link.key))) return false
-    return this.isShutOut || (this.hasShutHeads() && this.#endsWithoutUs(link.key))
+    return this.isShutOut || (this.#hasShutHeads() && this.#endsWithoutUs(link.key))
   }
 
   /** Another member's head is sealed to this device, which therefore needs its link no more. */
@@ -210,7 +210,7 @@ export class Exchange {
     // A member who has yet to hear may still show the room as it was while the link was live.
     if (byLink && this.#endsWithoutUs(link.key)) return 'link_invalid'
     if (this.#taken === undefined) return undefined
-    if (this.visitors.some(countsAsMember) && (byLink || identity.bot || !this.hasShutHeads()))
+    if (this.visitors.some(countsAsMember) && (byLink || identity.bot || !this.#hasShutHeads()))
       return this.#ownAccess().verdict
     const hasDoor = mailbox && envelopes.some(envelope => envelope.door(mailbox.knock))
     return hasDoor || heads.some(({ index }) => !index.card.joining) ? 'pending' : undefined
@@ -230,7 +230,7 @@ export class Exchange {
   }
 
   /** Whether some member has written a head that this device cannot open. */
-  hasShutHeads(): boolean {
+  #hasShutHeads(): boolean {
     const { room } = this.parts
     const shut = [...this.survey.slots].flatMap(([ref, { envelope, head }]) => (envelope && !head ? ref : []))
     return shut.length > 0 && devicesOf(room).some(id => shut.some(ref => ref.endsWith(refNameOf(room.id, id))))

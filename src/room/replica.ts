@@ -144,7 +144,7 @@ export class Replica {
     this.unsaved++
   }
 
-  /** A call that was waiting may still read its state. */
+  /** A call that was waiting, and reads on in its state, is told that the room is gone. */
   close(): void {
     this.#filing.state.close()
     this.chunks.close(roomNotFound)

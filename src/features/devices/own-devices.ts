@@ -26,9 +26,11 @@ async function repeatRevocations(host: Host, from: Room, room: Room): Promise<vo
   const { person } = host.identity
   const signedIn = ({ state }: Room): z.infer<typeof revocationBody>[] =>
     revocationRows.rows(state).filter(({ device, signature }) => isRevocation(person, device, signature))
+  // One that a cut has voided still shuts the device out, but is not filed, and so would reach no other home.
+  const filed = new Set(signedIn(room).map(({ device }) => device))
   for (const body of signedIn(from)) {
-    // One that a cut has voided still shuts the device out, but is not filed, and so would reach no other home.
-    if (signedIn(room).some(({ device }) => device === body.device)) continue
+    if (filed.has(body.device)) continue
+    filed.add(body.device)
     if (!isClosed(room.charter)) await room.write(revocationKind.draft(body))
     else if (room.holdsOwnersKey && room.roster.inService(person, body.device))
       await room.write(() => cutDevice(room, person, body.device))
